@@ -53,6 +53,54 @@ export class Client {
     status(): Status;
     /** Ends the session and sends what is left, for a game that ends before its page does. */
     close(): void;
+    /**
+     * Asks for this player's tuning, and says whether a current one is now in force. It never rejects.
+     * @param {readonly (string | number)[]} [levels] The only levels whose knobs are wanted. By default, all.
+     * @returns {Promise<boolean>}
+     */
+    fetchTuning(levels?: readonly (string | number)[]): Promise<boolean>;
+    /**
+     * The level's knob, else the global one, else the fallback. A value of another type gives the fallback too.
+     * @template {number | boolean | string} T
+     * @param {string} name
+     * @param {T} fallback
+     * @param {string | number} [level]
+     * @returns {T extends number ? number : T extends boolean ? boolean : string}
+     */
+    knob<T extends number | boolean | string>(name: string, fallback: T, level?: string | number): T extends number ? number : T extends boolean ? boolean : string;
+    /**
+     * Tells `difficulty` how a fight went. It logs no event.
+     * @param {string | number} level
+     * @param {boolean} won
+     * @param {number} seconds
+     * @param {number} healthLeft From 0 to 1.
+     */
+    recordFight(level: string | number, won: boolean, seconds: number, healthLeft: number): void;
+    /**
+     * The multiplier that the recent fights call for: above 1 is harder.
+     * @param {number} [wave] From 1. The first waves take less of the effect.
+     * @returns {number}
+     */
+    difficulty(wave?: number): number;
+    /**
+     * The experience needed to leave a character level.
+     * @param {number} characterLevel From 1.
+     * @param {number} fallback
+     * @returns {number}
+     */
+    experience(characterLevel: number, fallback: number): number;
+    /**
+     * The points for one level-up, drawn anew on each call.
+     * @param {number} fallback
+     * @returns {number}
+     */
+    levelUpPoints(fallback: number): number;
+    /**
+     * @param {string} stat
+     * @param {number} fallback
+     * @returns {number}
+     */
+    statCap(stat: string, fallback: number): number;
     #private;
 }
 /**

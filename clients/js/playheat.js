@@ -49,6 +49,27 @@ const REQUEST_TIMEOUT = 30_000;
 const BATCH_BYTES = 30_000;
 const PLAYER = "player";
 const BATCH = "batch:";
+const TUNING = "tuning";
+// Shorter than a batch's, since a loading screen may be waiting.
+const TUNING_TIMEOUT = 10_000;
+const MOST_FIGHTS = 50;
+const DEFAULT_DDA = {
+  rule: "formula",
+  fights: 5,
+  win_rate: 0.7,
+  win_weight: 0.4,
+  seconds: 30,
+  seconds_weight: 0.008,
+  health: 0.55,
+  health_weight: 0.8,
+  min: 0.6,
+  max: 1.5,
+  ramp: [0, 0, 0, 0, 0.5],
+  streak: 3,
+  spare_seconds: 10,
+  ease: 0.85,
+  push: 1.15,
+};
 
 /** No call waits for the network or throws. The service stores each event once however often it is sent. */
 export class Client {
@@ -56,6 +77,7 @@ export class Client {
   #url;
   #store;
   #outbox;
+  #tuner;
   #enabled = false;
   #closed = false;
   #leaving = false;
@@ -68,6 +90,8 @@ export class Client {
   #tags = new Map();
   #envelope = "";
   #lastSample = -Infinity;
+  /** @type {Fight[]} */
+  #fights = [];
 
   /** @type {{envelope: string, lines: string[], bytes: number}[]} */
   #pending = [];
@@ -107,11 +131,14 @@ export class Client {
       queueBytes = 1 << 20,
     } = options ?? {};
     this.#options = { build, platform, batchEvents, batchDelay, sampleEvery, queueBytes };
+    const service = String(url).replace(/\/*(v1\/events\/*)?$/, "");
+    const query = new URLSearchParams({ key });
     // A beacon cannot set headers, and a request without any needs no preflight.
-    this.#url = `${String(url).replace(/\/*(v1\/events\/*)?$/, "")}/v1/events?${new URLSearchParams({ key })}`;
+    this.#url = `${service}/v1/events?${query}`;
     this.#store = new Store(storage, (error) => (this.#lastError = `cannot use storage: ${error}`));
     this.#outbox = new Outbox(this.#store, queueBytes);
     this.#player = this.#store.get(PLAYER) || uuid();
+    this.#tuner = new Tuner(`${service}/v1/tuning?${query}`, this.#store, this.#player, () => (this.#envelope = ""));
     if (editor) this.#tags.set("editor", "true");
     this.#listen();
     // Starting off is not a refusal, so it leaves an earlier run's queue alone.
@@ -186,7 +213,7 @@ export class Client {
    * @param {string} id
    */
   setPlayerId(id) {
-    const player = ["string", "number", "bigint"].includes(typeof id) ? String(id) : "";
+    const player = isId(id) ? String(id) : "";
     if (!player) {
       this.#lastError = "a player id must be text, and not empty";
     } else if (player !== this.#player) {
@@ -194,6 +221,8 @@ export class Client {
       // While off nothing may be stored, but the old id must not come back on the next visit.
       if (this.#enabled) this.#store.set(PLAYER, player);
       else this.#store.remove(PLAYER);
+      this.#tuner.forget();
+      this.#fights = [];
       this.newSession();
     }
   }
@@ -263,14 +292,92 @@ export class Client {
     this.#stop(false);
   }
 
+  /**
+   * Asks for this player's tuning, and says whether a current one is now in force. It never rejects.
+   * @param {readonly (string | number)[]} [levels] The only levels whose knobs are wanted. By default, all.
+   * @returns {Promise<boolean>}
+   */
+  async fetchTuning(levels) {
+    try {
+      return this.#enabled && (await this.#tuner.fetch(this.#player, levels ?? []));
+    } catch (error) {
+      this.#lastError = `cannot fetch the tuning: ${error}`;
+      return false;
+    }
+  }
+
+  /**
+   * The level's knob, else the global one, else the fallback. A value of another type gives the fallback too.
+   * @template {number | boolean | string} T
+   * @param {string} name
+   * @param {T} fallback
+   * @param {string | number} [level]
+   * @returns {T extends number ? number : T extends boolean ? boolean : string}
+   */
+  knob(name, fallback, level) {
+    return /** @type {any} */ (this.#tuner.tuning.knob(name, fallback, level));
+  }
+
+  /**
+   * Tells `difficulty` how a fight went. It logs no event.
+   * @param {string | number} level
+   * @param {boolean} won
+   * @param {number} seconds
+   * @param {number} healthLeft From 0 to 1.
+   */
+  recordFight(level, won, seconds, healthLeft) {
+    if (!Number.isFinite(seconds) || seconds < 0) return;
+    const health = won && typeof healthLeft === "number" ? clamp(healthLeft || 0, 0, 1) : 0;
+    this.#fights = [...this.#fights, new Fight(level, Boolean(won), seconds, health)].slice(-MOST_FIGHTS);
+  }
+
+  /**
+   * The multiplier that the recent fights call for: above 1 is harder.
+   * @param {number} [wave] From 1. The first waves take less of the effect.
+   * @returns {number}
+   */
+  difficulty(wave) {
+    return multiplier(this.#tuner.tuning, this.#fights, wave);
+  }
+
+  /**
+   * The experience needed to leave a character level.
+   * @param {number} characterLevel From 1.
+   * @param {number} fallback
+   * @returns {number}
+   */
+  experience(characterLevel, fallback) {
+    return nth(this.#tuner.tuning.experience, characterLevel) ?? fallback;
+  }
+
+  /**
+   * The points for one level-up, drawn anew on each call.
+   * @param {number} fallback
+   * @returns {number}
+   */
+  levelUpPoints(fallback) {
+    const { points } = this.#tuner.tuning;
+    return points ? points.base + points.min + Math.floor(Math.random() * (points.max - points.min + 1)) : fallback;
+  }
+
+  /**
+   * @param {string} stat
+   * @param {number} fallback
+   * @returns {number}
+   */
+  statCap(stat, fallback) {
+    return this.#tuner.tuning.caps.get(stat) ?? fallback;
+  }
+
   /** @param {string} line */
   #add(line) {
     const { build, platform, batchEvents, batchDelay, queueBytes } = this.#options;
     if (this.#pendingBytes + line.length > queueBytes) throw new RangeError("the queue has no room");
-    this.#envelope ||= JSON.stringify(
-      { session: this.#session, player: this.#player, build, platform, tags: Object.fromEntries(this.#tags) },
-      withBigInts,
-    );
+    if (!this.#envelope) {
+      const tags = Object.fromEntries([...this.#tuner.tuning.tags, ...this.#tags]);
+      const envelope = { session: this.#session, player: this.#player, build, platform, tags };
+      this.#envelope = JSON.stringify(envelope, withBigInts);
+    }
     let batch = this.#pending.at(-1);
     if (!batch) this.#sealTimer.start(batchDelay);
     if (batch?.envelope !== this.#envelope || batch.lines.length >= batchEvents || batch.bytes >= BATCH_BYTES) {
@@ -366,6 +473,7 @@ export class Client {
     this.#retryTimer.stop();
     this.#request?.abort();
     this.#request = null;
+    this.#tuner.abandon();
     for (const settle of this.#flushes) settle(flushed);
   }
 
@@ -504,6 +612,179 @@ class Outbox {
   #keep(name, lines) {
     const text = lines.join("\n");
     this.#batches.set(name, Object.assign(new Batch(name, text), { stored: this.#store.set(name, text) }));
+  }
+}
+
+/** One reply of the service. Its names are in maps, where `__proto__` is a name like any other. */
+class Tuning {
+  static NONE = new Tuning({ version: 0 });
+
+  /**
+   * Throws if the reply is not a tuning.
+   * @param {any} reply
+   */
+  constructor(reply) {
+    const version = whole(reply?.version);
+    this.knobs = mapOf(reply.knobs, (value) => value);
+    this.levels = mapOf(reply.levels, (knobs) => mapOf(knobs, (value) => value));
+    const arms = mapOf(reply.tags, text);
+    this.tags = new Map(version > 0 ? [...arms, ["tuning", String(version)]] : []);
+
+    const dda = record(reply.dda);
+    const members = Object.entries(DEFAULT_DDA).map(([name, usual]) => {
+      const read = name === "rule" ? text : name === "ramp" ? numbers : finite;
+      return [name, read(dda[name] ?? usual)];
+    });
+    /** @type {typeof DEFAULT_DDA} */
+    this.dda = Object.fromEntries(members);
+
+    const { experience, points, caps } = record(reply.character);
+    this.experience = numbers(experience ?? []);
+    this.caps = mapOf(caps, finite);
+    this.points = null;
+    if (points !== undefined && points !== null) {
+      this.points = { base: whole(points.base), min: whole(points.min), max: whole(points.max) };
+      expect(this.points.min <= this.points.max);
+    }
+  }
+
+  /**
+   * @template T
+   * @param {string} name
+   * @param {T} fallback
+   * @param {string | number} [level]
+   * @returns {T}
+   */
+  knob(name, fallback, level) {
+    const own = isId(level) ? this.levels.get(String(level))?.get(name) : undefined;
+    const value = own ?? this.knobs.get(name);
+    const usable = Number.isFinite(value) || typeof value === "boolean" || typeof value === "string";
+    return usable && typeof value === typeof fallback ? /** @type {T} */ (value) : fallback;
+  }
+}
+
+/** Fetches the tuning, and keeps the last good copy. */
+class Tuner {
+  #url;
+  #store;
+  #onSwitch;
+  /** @type {Copy | null} */
+  #copy = null;
+  /** @type {Set<AbortController>} */
+  #requests = new Set();
+  #asked = 0;
+  #newestAnswered = 0;
+
+  /**
+   * @param {string} url
+   * @param {Store} store
+   * @param {string} player
+   * @param {() => void} onSwitch
+   */
+  constructor(url, store, player, onSwitch) {
+    this.#url = url;
+    this.#store = store;
+    this.#onSwitch = onSwitch;
+    try {
+      const kept = JSON.parse(store.get(TUNING) ?? "{}");
+      if (kept.player === player) this.#copy = new Copy(kept);
+    } catch {
+      // A damaged copy is as good as none.
+    }
+  }
+
+  get tuning() {
+    return this.#copy?.tuning ?? Tuning.NONE;
+  }
+
+  /**
+   * False if it was abandoned. Throws if it failed.
+   * @param {string} player
+   * @param {readonly (string | number)[]} names
+   */
+  async fetch(player, names) {
+    const levels = [names].flat().map(encodeURIComponent).join();
+    const url = `${this.#url}&player=${encodeURIComponent(player)}${levels && `&levels=${levels}`}`;
+    // An ETag vouches only for the levels that it came with.
+    const held = this.#copy?.levels === levels ? this.#copy : null;
+    const number = ++this.#asked;
+    const request = new AbortController();
+    const timeout = setTimeout(() => request.abort(), TUNING_TIMEOUT);
+    this.#requests.add(request);
+    try {
+      const headers = new Headers(held?.etag ? { "if-none-match": held.etag } : {});
+      const response = await fetch(url, { headers, cache: "no-store", credentials: "omit", signal: request.signal });
+      const reply = await response.json().catch(() => null);
+      if (!this.#requests.has(request)) return false;
+      if (number < this.#newestAnswered) return true;
+
+      if (response.status === 304 && held?.etag) this.#switchTo(held, player);
+      else if (response.status !== 200) throw new Error(`HTTP ${response.status}: ${reply?.detail ?? "no tuning"}`);
+      else this.#switchTo(new Copy({ levels, etag: response.headers.get("etag"), reply }), player);
+      this.#newestAnswered = number;
+      return true;
+    } catch (error) {
+      if (!this.#requests.has(request)) return false;
+      if (number < this.#newestAnswered) return true;
+      throw error;
+    } finally {
+      clearTimeout(timeout);
+      this.#requests.delete(request);
+    }
+  }
+
+  abandon() {
+    for (const request of this.#requests) request.abort();
+    this.#requests.clear();
+  }
+
+  /** Arms belong to a player, so the next one starts with nothing. */
+  forget() {
+    this.abandon();
+    this.#copy = null;
+    this.#store.remove(TUNING);
+    this.#onSwitch();
+  }
+
+  /**
+   * @param {Copy} copy
+   * @param {string} player
+   */
+  #switchTo(copy, player) {
+    if (copy === this.#copy) return;
+    this.#copy = copy;
+    this.#store.set(TUNING, JSON.stringify({ player, levels: copy.levels, etag: copy.etag, reply: copy.reply }));
+    this.#onSwitch();
+  }
+}
+
+/** A reply, and what is needed to ask whether it is still current. */
+class Copy {
+  /**
+   * Throws if the reply is not a tuning.
+   * @param {{levels: unknown, etag: unknown, reply: unknown}} parts
+   */
+  constructor({ levels, etag, reply }) {
+    this.levels = levels;
+    // One that cannot go in a header would fail every later fetch.
+    this.etag = typeof etag === "string" && /^[!-~]+$/.test(etag) ? etag : null;
+    this.reply = reply;
+    this.tuning = new Tuning(reply);
+  }
+}
+
+class Fight {
+  /**
+   * @param {string | number} level
+   * @param {boolean} won
+   * @param {number} seconds
+   * @param {number} health
+   */
+  constructor(level, won, seconds, health) {
+    this.level = level;
+    this.won = won;
+    this.seconds = seconds;
+    this.health = health;
   }
 }
 
@@ -670,6 +951,136 @@ function axes(at, prefix) {
  */
 function withBigInts(_name, value) {
   return typeof value === "bigint" ? String(value) : value;
+}
+
+/**
+ * @param {Tuning} tuning
+ * @param {Fight[]} fights Oldest first.
+ * @param {number | undefined} wave
+ */
+function multiplier(tuning, fights, wave) {
+  const { rule, min, max, ramp } = tuning.dda;
+  if (fights.length === 0 || (rule !== "formula" && rule !== "streak")) return 1;
+  const full = clamp((rule === "formula" ? byFormula : byStreak)(tuning, fights), min, max);
+  const share = nth(ramp, wave);
+  return share === undefined ? full : 1 + (full - 1) * share;
+}
+
+/**
+ * @param {Tuning} tuning
+ * @param {Fight[]} fights
+ */
+function byFormula(tuning, fights) {
+  const { dda } = tuning;
+  const recent = fights.slice(-windowOf(dda.fights));
+  /** @param {(fight: Fight) => number} measure */
+  const mean = (measure) => recent.reduce((sum, fight) => sum + measure(fight) / recent.length, 0);
+  return (
+    1 +
+    dda.win_weight * (mean(({ won }) => Number(won)) - dda.win_rate) -
+    dda.seconds_weight * mean(({ level, seconds }) => seconds - targetSeconds(tuning, level)) +
+    dda.health_weight * (mean(({ health }) => health) - dda.health)
+  );
+}
+
+/**
+ * @param {Tuning} tuning
+ * @param {Fight[]} fights
+ */
+function byStreak(tuning, fights) {
+  const { streak, spare_seconds, ease, push } = tuning.dda;
+  if (fights.length < windowOf(streak)) return 1;
+  const recent = fights.slice(-windowOf(streak));
+  /** @param {Fight} fight */
+  const spare = ({ level, seconds }) => tuning.knob("time_limit", targetSeconds(tuning, level), level) - seconds;
+  if (recent.every(({ won }) => !won)) return ease;
+  return recent.every((fight) => fight.won && spare(fight) > spare_seconds) ? push : 1;
+}
+
+/**
+ * @param {Tuning} tuning
+ * @param {string | number} level
+ */
+function targetSeconds(tuning, level) {
+  return tuning.knob("dda_seconds", tuning.dda.seconds, level);
+}
+
+/** @param {number} fights */
+function windowOf(fights) {
+  return Math.trunc(clamp(fights, 1, MOST_FIGHTS));
+}
+
+/**
+ * @param {number} value
+ * @param {number} min
+ * @param {number} max
+ */
+function clamp(value, min, max) {
+  return Math.min(Math.max(value, min), max);
+}
+
+/**
+ * @param {number[]} list
+ * @param {unknown} place From 1.
+ */
+function nth(list, place) {
+  return typeof place === "number" ? list[place - 1] : undefined;
+}
+
+/** @param {unknown} value */
+function isId(value) {
+  return ["string", "number", "bigint"].includes(typeof value);
+}
+
+/**
+ * @param {boolean} holds
+ * @returns {asserts holds}
+ */
+function expect(holds) {
+  if (!holds) throw new TypeError("not an answer from playheat");
+}
+
+/** @param {unknown} value */
+function text(value) {
+  expect(typeof value === "string");
+  return value;
+}
+
+/** @param {unknown} value */
+function finite(value) {
+  expect(typeof value === "number" && Number.isFinite(value));
+  return value;
+}
+
+/** @param {unknown} value */
+function whole(value) {
+  expect(typeof value === "number" && Number.isSafeInteger(value) && value >= 0);
+  return value;
+}
+
+/** @param {unknown} value */
+function numbers(value) {
+  expect(Array.isArray(value));
+  return value.map(finite);
+}
+
+/**
+ * A missing object is an empty one.
+ * @param {unknown} value
+ * @returns {Record<string, any>}
+ */
+function record(value) {
+  expect(value === undefined || (typeof value === "object" && !Array.isArray(value)));
+  return value ?? {};
+}
+
+/**
+ * @template T
+ * @param {unknown} value
+ * @param {(member: unknown) => T} read
+ */
+function mapOf(value, read) {
+  return new Map(Object.entries(record(value)).map(([name, member]) => [name, read(member)]));
 }
 
 /** Version 4. `crypto.randomUUID` is missing on plain http pages. */
