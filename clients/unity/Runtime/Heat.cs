@@ -4,11 +4,8 @@ using UnityEngine;
 
 namespace Playheat
 {
-    /// <summary>Sends a game's deaths and progress to playheat. No call waits for the network or throws.</summary>
-    public static class Heat
+    public static partial class Heat
     {
-        internal static Client Client { get; private set; }
-
         /// <summary>What to quote in a privacy request. Null before Init.</summary>
         public static string PlayerId => Client?.PlayerId;
 
@@ -26,7 +23,7 @@ namespace Playheat
                 options.Build = options.Build ?? Application.version;
                 options.Platform = options.Platform ?? PlatformName();
                 options.Editor = options.Editor ?? Application.isEditor;
-                var client = new Client(url, key, options, OpenDisk(options), WebPost.Begin);
+                var client = new Client(new Service(url, key, new WebNetwork()), options, OpenDisk(options));
                 HeatRunner.Create();
                 Client = client;
                 Application.quitting += Quit;

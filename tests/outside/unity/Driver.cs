@@ -35,7 +35,8 @@ namespace Playheat
                 QuitWait = TimeSpan.FromMilliseconds(int.Parse(settings["quit_wait_ms"])),
             };
             var disk = new Disk(new FolderStore(settings["storage"]), bool.Parse(settings["threads"]));
-            client = new Client(settings["url"], settings["key"], options, disk, MonoPost.Begin);
+            var service = new Service(settings["url"], settings["key"], new MonoNetwork());
+            Heat.Client = client = new Client(service, options, disk);
 
             var commands = new BlockingCollection<string>();
             new Thread(() => { while (true) commands.Add(Console.ReadLine() ?? "quit"); }) { IsBackground = true }.Start();
@@ -67,6 +68,7 @@ namespace Playheat
                 case "status": break;
                 case "half": return 0.5.ToString();
                 case "picture": return new PictureFrame(50.25, -3.5, 100, 25).Toml("1-1", "maps/1-1.png", "xy");
+                case "tuning": return TuningDriver.Obey(string.Join(" ", words, 1, words.Length - 1));
                 default: throw new ArgumentException("no such command: " + words[0]);
             }
             return null;
@@ -79,7 +81,7 @@ namespace Playheat
             var statuses = new List<int>();
             client.Beacon((url, body) =>
             {
-                statuses.Add(MonoPost.Send(url, null, body, CancellationToken.None).Status);
+                statuses.Add(MonoNetwork.PostNow(url, body).Status);
                 return true;
             });
             return string.Join(" ", statuses);

@@ -20,6 +20,8 @@ namespace Playheat
         readonly Disk disk;
         readonly Outbox outbox;
         readonly Sender sender;
+        readonly Tuner tuner;
+        readonly Fights fights = new Fights();
         string player;
         string session = NewId();
         bool playerSaved;
@@ -29,15 +31,16 @@ namespace Playheat
         double batchDue;
         double sampleDue;
 
-        public Client(string url, string key, HeatOptions options, Disk disk, Post post)
+        public Client(Service service, HeatOptions options, Disk disk)
         {
             this.options = options;
             this.disk = disk;
             outbox = new Outbox(disk, options.QueueBytes);
-            sender = new Sender(url, key, post, outbox);
+            sender = new Sender(service, outbox);
             player = disk.ReadNow(PlayerFile);
             playerSaved = !string.IsNullOrEmpty(player);
             if (!playerSaved) player = NewId();
+            tuner = new Tuner(service, disk, player);
             if (options.Editor == true) SetTag("editor", "true");
             // Starting off deletes nothing: the game may not have read the player's earlier consent yet.
             if (options.Enabled) SetEnabled(true);
@@ -54,11 +57,16 @@ namespace Playheat
             {
                 lock (gate)
                 {
-                    sender.LastError = disk.TakeError() ?? sender.LastError;
+                    sender.LastError = disk.TakeError() ?? tuner.TakeError() ?? sender.LastError;
                     int unsent = outbox.Events + pendingEvents;
                     return new HeatStatus { Unsent = unsent, Dropped = outbox.Dropped, LastError = sender.LastError };
                 }
             }
+        }
+
+        public Tuning Tuning
+        {
+            get { lock (gate) return tuner.Tuning; }
         }
 
         public bool AllSent
@@ -107,7 +115,8 @@ namespace Playheat
                 // A game that sets the same tag every frame must not make a batch of every event.
                 if (json == old) return;
                 Seal();
-                tags[name] = json;
+                if (json == null) tags.Remove(name);
+                else tags[name] = json;
             }
         }
 
@@ -120,6 +129,8 @@ namespace Playheat
                 player = id;
                 playerSaved = false;
                 SavePlayer();
+                tuner.Forget();
+                fights.Clear();
             }
         }
 
@@ -149,7 +160,27 @@ namespace Playheat
                 pending.Clear();
                 pendingEvents = 0;
                 outbox.Clear();
+                tuner.Abandon();
             }
+        }
+
+        public void FetchTuning(string[] levels, Action<bool> done)
+        {
+            lock (gate)
+            {
+                tuner.Ask(levels, done);
+                if (!enabled) tuner.Abandon();
+            }
+        }
+
+        public void RecordFight(string level, bool won, double seconds, double healthLeft)
+        {
+            lock (gate) fights.Add(level, won, seconds, healthLeft);
+        }
+
+        public double Difficulty(int wave)
+        {
+            lock (gate) return tuner.Tuning.Difficulty.Multiplier(fights, wave);
         }
 
         public void Flush()
@@ -164,17 +195,15 @@ namespace Playheat
         /// <summary>Requests are begun and ended only here and in Close, since Unity's belong to its main thread.</summary>
         public void Tick()
         {
+            Deliver();
             lock (gate)
             {
-                if (!enabled)
-                {
-                    sender.Abandon();
-                    return;
-                }
-                outbox.TakeUpEarlier();
-                if (Clock >= batchDue) Seal();
-                if (!outbox.Loading) sender.Tick(Clock, Now);
+                Tuning before = tuner.Tuning;
+                tuner.Tick(player);
+                if (tuner.Tuning != before) Seal();
             }
+            // Outside the lock, and one at a time, since the game's code may wait or throw.
+            for (Action callback; (callback = NextCallback()) != null;) callback();
         }
 
         /// <summary>For a game that goes into the background, where it may be ended without notice.</summary>
@@ -211,7 +240,7 @@ namespace Playheat
             double deadline = Clock + options.QuitWait.TotalSeconds;
             while (enabled && !AllSent && Clock < deadline)
             {
-                Tick();
+                Deliver();
                 if (sender.NextTry > deadline) break;
                 Thread.Sleep(1);
             }
@@ -220,21 +249,45 @@ namespace Playheat
                 Seal();
                 enabled = false;
                 sender.Abandon();
+                tuner.Close();
             }
             disk.Finish();
         }
 
         static string NewId() => Guid.NewGuid().ToString();
 
+        void Deliver()
+        {
+            lock (gate)
+            {
+                if (!enabled)
+                {
+                    sender.Abandon();
+                    return;
+                }
+                outbox.TakeUpEarlier();
+                if (Clock >= batchDue) Seal();
+                if (!outbox.Loading) sender.Tick(Clock, Now);
+            }
+        }
+
+        Action NextCallback()
+        {
+            lock (gate) return tuner.TakeCallback();
+        }
+
         string Envelope()
         {
+            var labels = new Dictionary<string, string>();
+            foreach (var tag in tuner.Tuning.Tags) labels[tag.Key] = Json.Text(tag.Value);
+            foreach (var tag in tags) labels[tag.Key] = tag.Value;
             return Json.Object(new Dictionary<string, string>
             {
                 ["session"] = Json.Text(session),
                 ["player"] = Json.Text(player),
                 ["build"] = Json.Text(options.Build),
                 ["platform"] = Json.Text(options.Platform),
-                ["tags"] = Json.Object(tags),
+                ["tags"] = Json.Object(labels),
             });
         }
 

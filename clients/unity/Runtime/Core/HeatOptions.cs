@@ -17,7 +17,7 @@ namespace Playheat
         /// <summary>Marks a developer's run, which reports leave out. By default it is on in the editor.</summary>
         public bool? Editor { get; set; }
 
-        /// <summary>Where the player's id and unsent events are kept. Empty keeps them in memory only.</summary>
+        /// <summary>Where the player's id, tuning and unsent events are kept. Empty keeps them in memory only.</summary>
         public string Storage { get; set; }
 
         /// <summary>A batch is sent when it has this many events.</summary>

@@ -1,10 +1,11 @@
 using System;
 using System.Collections.Generic;
+using System.Globalization;
 using System.Text;
 
 namespace Playheat
 {
-    /// <summary>Enough JSON for the service's replies. Numbers, booleans and null are all read as null.</summary>
+    /// <summary>Enough JSON for the service's replies. Every number is read as a double.</summary>
     sealed class JsonReader
     {
         const int DeepestNesting = 16;
@@ -20,9 +21,12 @@ namespace Playheat
         /// <summary>Null if the text is not JSON.</summary>
         public static object Read(string text)
         {
+            if (string.IsNullOrEmpty(text)) return null;
             try
             {
-                return string.IsNullOrEmpty(text) ? null : new JsonReader(text).Value(0);
+                var reader = new JsonReader(text);
+                object json = reader.Value(0);
+                return string.IsNullOrWhiteSpace(text.Substring(reader.at)) ? json : null;
             }
             catch (FormatException)
             {
@@ -39,14 +43,23 @@ namespace Playheat
 
         object Value(int depth)
         {
-            Require(depth < DeepestNesting);
+            Shape.Require(depth < DeepestNesting);
             if (Take('"')) return RestOfText();
             if (Take('[')) return RestOfArray(depth);
             if (Take('{')) return RestOfObject(depth);
             int start = at;
             while (at < text.Length && (char.IsLetterOrDigit(text[at]) || "+-.".IndexOf(text[at]) >= 0)) at++;
-            Require(at > start);
-            return null;
+            return Word(text.Substring(start, at - start));
+        }
+
+        static object Word(string word)
+        {
+            if (word == "null") return null;
+            if (word == "true" || word == "false") return word == "true";
+            double number;
+            bool parsed = double.TryParse(word, NumberStyles.Float, CultureInfo.InvariantCulture, out number);
+            Shape.Require(parsed && Json.IsFinite(number));
+            return number;
         }
 
         List<object> RestOfArray(int depth)
@@ -54,7 +67,7 @@ namespace Playheat
             var items = new List<object>();
             while (!Take(']'))
             {
-                Require(items.Count == 0 || Take(','));
+                Shape.Require(items.Count == 0 || Take(','));
                 items.Add(Value(depth + 1));
             }
             return items;
@@ -65,9 +78,9 @@ namespace Playheat
             var members = new Dictionary<string, object>();
             while (!Take('}'))
             {
-                Require((members.Count == 0 || Take(',')) && Take('"'));
+                Shape.Require((members.Count == 0 || Take(',')) && Take('"'));
                 string name = RestOfText();
-                Require(Take(':'));
+                Shape.Require(Take(':'));
                 members[name] = Value(depth + 1);
             }
             return members;
@@ -94,7 +107,7 @@ namespace Playheat
 
         char Next()
         {
-            Require(at < text.Length);
+            Shape.Require(at < text.Length);
             return text[at++];
         }
 
@@ -109,13 +122,8 @@ namespace Playheat
         static int Find(string allowed, char c)
         {
             int index = allowed.IndexOf(c);
-            Require(index >= 0);
+            Shape.Require(index >= 0);
             return index;
-        }
-
-        static void Require(bool holds)
-        {
-            if (!holds) throw new FormatException();
         }
     }
 }

@@ -7,14 +7,12 @@ namespace Playheat
     /// <summary>Delivers the oldest batch, one attempt at a time, and acts on each answer. Times are seconds.</summary>
     sealed class Sender
     {
-        const string Route = "/v1/events";
+        const string Route = "events";
         const double FirstPause = 0.5, LongestPause = 60, Hour = 3600;
 
         public string LastError;
 
-        readonly string url;
-        readonly string key;
-        readonly Post post;
+        readonly Service service;
         readonly Outbox outbox;
         IRequest request;
         Batch sending;
@@ -22,12 +20,9 @@ namespace Playheat
         double askedUntil;
         bool hurried;
 
-        public Sender(string url, string key, Post post, Outbox outbox)
+        public Sender(Service service, Outbox outbox)
         {
-            url = (url ?? "").Trim().TrimEnd('/');
-            this.url = url.EndsWith(Route, StringComparison.Ordinal) ? url : url + Route;
-            this.key = (key ?? "").Trim();
-            this.post = post;
+            this.service = service;
             this.outbox = outbox;
         }
 
@@ -60,7 +55,7 @@ namespace Playheat
             {
                 string body = batch.Beaconed || batch.Text.Length > room ? null : batch.Body(now);
                 if (body == null) continue;
-                batch.Beaconed = send(url + "?key=" + Uri.EscapeDataString(key), body);
+                batch.Beaconed = send(service.UrlWithKey(Route), body);
                 room -= body.Length;
             }
         }
@@ -80,7 +75,7 @@ namespace Playheat
             sending = outbox.Batches[0];
             string body = sending.Body(now);
             if (body == null) Drop("a queued batch is damaged");
-            else request = post(url, "Bearer " + key, body);
+            else request = service.Network.Post(service.Url(Route), service.Authorization, body);
         }
 
         void Settle(Reply reply, double clock)
@@ -90,16 +85,14 @@ namespace Playheat
             // A hotel's login page answers too, so a status counts only with playheat's own JSON.
             var rejected = JsonReader.Member(json, "rejected") as List<object>;
             bool problem = JsonReader.Member(json, "code") is string;
-            string detail = JsonReader.Member(json, "detail") as string ?? "not an answer from playheat";
-            string reason = reply.Status == 0 ? reply.Body : "HTTP " + Json.Number(reply.Status) + ": " + detail;
 
             if (reply.Status == 200 && rejected != null) Stored(rejected);
             else if (reply.Status == 413 && sending.Events > 1) outbox.Split(sending);
-            else if (reply.Status == 413 || (reply.Status == 400 && problem)) Drop(reason);
+            else if (reply.Status == 413 || (reply.Status == 400 && problem)) Drop(reply.Reason);
             else
             {
                 // With a wrong key the events stay queued, for a run with a key that works.
-                Pause(reason, reply.Status == 401 && problem ? Hour : Seconds(reply.RetryAfter), clock);
+                Pause(reply.Reason, reply.Status == 401 && problem ? Hour : Seconds(reply.RetryAfter), clock);
                 return;
             }
             failures = 0;
