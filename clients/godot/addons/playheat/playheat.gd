@@ -1,3 +1,5 @@
+# gdlint: disable=max-public-methods
+# A game calls one autoload for everything.
 extends Node
 ## Sends a game's deaths and progress to playheat.
 ##
@@ -10,9 +12,11 @@ extends Node
 
 # The underscores keep these out of the autoload's public names.
 # gdlint: disable=load-constant-name
+const _Difficulty := preload("difficulty.gd")
 const _Disk := preload("disk.gd")
 const _Outbox := preload("outbox.gd")
 const _Sender := preload("sender.gd")
+const _Tuner := preload("tuner.gd")
 const _PLAYER_FILE := "player"
 const _POSITION_PREFIXES := {"at": "", "attacker_at": "from_"}
 
@@ -30,6 +34,8 @@ var _options := {
 var _disk := _Disk.new()
 var _outbox := _Outbox.new(_disk)
 var _sender: _Sender
+var _tuner := _Tuner.new(_disk)
+var _difficulty := _Difficulty.new()
 var _player := ""
 var _player_saved := false
 var _session := _uuid()
@@ -44,6 +50,9 @@ var _page_callbacks: Array[JavaScriptObject] = []
 
 func _init() -> void:
 	process_mode = Node.PROCESS_MODE_ALWAYS
+	add_child(_tuner)
+	_tuner.switching.connect(_seal)
+	_tuner.failed.connect(_on_tuner_failed)
 
 
 func _process(_delta: float) -> void:
@@ -88,6 +97,7 @@ func setup(url: String, key: String, options: Dictionary = {}) -> void:
 		_tags["editor"] = "true"
 	_outbox.most_bytes = int(_options["queue_bytes"])
 	_sender = _Sender.new(url, key, _outbox)
+	_tuner.open(url, key, player_id())
 	if OS.has_feature("web"):
 		_listen_to_page("document", "visibilitychange", _on_visibility_change)
 		_listen_to_page("window", "pagehide", _on_page_hide)
@@ -170,6 +180,8 @@ func set_player_id(id: String) -> void:
 		new_session()
 		_player = _uuid() if id.is_empty() else id
 		_player_saved = false
+		_tuner.forget()
+		_difficulty.forget()
 		_open_storage()
 
 
@@ -191,6 +203,7 @@ func set_enabled(enabled: bool) -> void:
 		return
 	_pending.clear()
 	_outbox.clear()
+	_tuner.abandon()
 	if _sender != null:
 		_sender.cancel()
 
@@ -209,6 +222,48 @@ func status() -> Dictionary:
 		"dropped": _outbox.dropped,
 		"last_error": _outbox.last_error,
 	}
+
+
+## Asks for this player's tuning, with the knobs of only these [param levels] if any are given.
+## Await it to learn whether a current tuning is in force.
+func fetch_tuning(levels: Array = []) -> bool:
+	if not _is_on():
+		return false
+	var level_names := PackedStringArray()
+	for level: Variant in levels:
+		level_names.append(_level_name(level))
+	return await _tuner.fetch(player_id(), level_names)
+
+
+## The level's knob, else the global one, else the fallback. A value of another type gives the
+## fallback too. With an [int] fallback, a fraction is rounded.
+func knob(knob_name: String, fallback: Variant, level: Variant = null) -> Variant:
+	return _tuner.tuning.knob(knob_name, fallback, _level_name(level))
+
+
+## Tells [method difficulty] how a fight went, with health from 0 to 1. It logs no event.
+func record_fight(level: Variant, won: bool, seconds: float, health_left: float) -> void:
+	_difficulty.record(_level_name(level), won, seconds, health_left)
+
+
+## The multiplier that the recent fights call for: above 1 is harder. Waves count from 1, and the
+## first ones take less of the effect.
+func difficulty(wave: int = 0) -> float:
+	return _difficulty.multiplier(_tuner.tuning, wave)
+
+
+## The experience needed to leave a character level. Levels count from 1.
+func experience(character_level: int, fallback: float) -> float:
+	return _tuner.tuning.experience(character_level, fallback)
+
+
+## The points for one level-up, drawn anew on each call.
+func level_up_points(fallback: int) -> int:
+	return _tuner.tuning.level_up_points(fallback)
+
+
+func stat_cap(stat: String, fallback: int) -> int:
+	return _tuner.tuning.stat_cap(stat, fallback)
 
 
 func _is_on() -> bool:
@@ -235,12 +290,14 @@ func _open_storage() -> void:
 func _seal() -> void:
 	if _pending.is_empty():
 		return
+	var tags := _tags.duplicate()
+	tags.merge(_tuner.tuning.tags)
 	var envelope := {
 		"session": _session,
 		"player": player_id(),
 		"build": _options["build"],
 		"platform": _options["platform"],
-		"tags": _tags,
+		"tags": tags,
 	}
 	_outbox.push(JSON.stringify(envelope), _pending)
 	_pending = PackedStringArray()
@@ -250,6 +307,10 @@ func _end_session() -> void:
 	if _next_seq > 0:
 		log_event("session_end")
 		new_session()
+
+
+func _on_tuner_failed(reason: String) -> void:
+	_outbox.last_error = reason
 
 
 func _listen_to_page(target: String, event: String, handler: Callable) -> void:
@@ -276,6 +337,13 @@ func _leave_page() -> void:
 		_seal()
 		_sender.beacon()
 		_disk.finish()
+
+
+# Godot 4.4 writes the float 7 as "7.0", and a level number read from JSON is a float.
+static func _level_name(level: Variant) -> String:
+	if level is float and is_finite(level) and level == floorf(level):
+		return str(int(level))
+	return "" if typeof(level) == TYPE_NIL else str(level)
 
 
 # JSON has no NaN, and half a position would be drawn in the wrong place.

@@ -4,6 +4,7 @@ extends RefCounted
 ## It drives [HTTPClient] itself, because [HTTPRequest] needs frames and a quitting game has none.
 
 const Outbox := preload("outbox.gd")
+const Wire := preload("wire.gd")
 const ROUTE := "/v1/events"
 const URL_PATTERN := "^(https?://)([^/:?#@\\s]+)(?::([0-9]{1,5}))?(/[^?#\\s]*)?$"
 const TIMEOUT_MSEC := 30_000
@@ -40,7 +41,7 @@ var _reply := PackedByteArray()
 func _init(url: String, key: String, outbox: Outbox) -> void:
 	_outbox = outbox
 	_key = key.strip_edges()
-	_url = url.strip_edges().rstrip("/").trim_suffix(ROUTE) + ROUTE
+	_url = Wire.route_url(url, ROUTE)
 	var parts := RegEx.create_from_string(URL_PATTERN).search(_url)
 	if parts == null:
 		outbox.last_error = "the address must look like https://host or http://host:port"
@@ -119,10 +120,8 @@ func _advance() -> void:
 	_http.poll()
 	if _requested and _code == 0 and _http.has_response():
 		_code = _http.get_response_code()
-		for header in _http.get_response_headers():
-			if header.to_lower().begins_with("retry-after:"):
-				var seconds := header.get_slice(":", 1).strip_edges()
-				_retry_after = seconds.to_int() if seconds.is_valid_int() else 0
+		var seconds := Wire.header(_http.get_response_headers(), "retry-after")
+		_retry_after = seconds.to_int() if seconds.is_valid_int() else 0
 	if Time.get_ticks_msec() > _deadline or _reply.size() > MOST_REPLY_BYTES:
 		_http.close()
 	match _http.get_status():
@@ -153,10 +152,10 @@ func _request() -> Error:
 func _settle() -> void:
 	var batch := _batch
 	_batch = null
-	var answer := _answer()
+	var answer := Wire.json_object(_reply)
 	var rejected: Variant = answer.get("rejected")
 	var is_refusal := answer.get("code") is String
-	var detail := "HTTP %d: %s" % [_code, answer.get("detail", "not an answer from playheat")]
+	var detail := Wire.refusal(_code, answer)
 	# A hotel's login page answers 200 too.
 	if _code == 200 and rejected is Array:
 		_outbox.remove(batch)
@@ -178,15 +177,6 @@ func _settle() -> void:
 		_back_off(detail if _code != 0 else "no answer from " + _url, _retry_after)
 		return
 	_failures = 0
-
-
-# `JSON.parse_string` would print an error for a reply that is not JSON.
-func _answer() -> Dictionary:
-	var json := JSON.new()
-	if _reply.slice(0, 1).get_string_from_ascii() == "{":
-		if json.parse(_reply.get_string_from_utf8()) == OK:
-			return json.data
-	return {}
 
 
 # Doubles with each failure, with jitter so that players do not all come back at once.
