@@ -86,12 +86,11 @@ pub async fn run(context: &Context, arguments: Arguments) -> Result<()> {
     if let Rows::Csv(table) = &mut rows {
         table.write_record(wire::COLUMNS)?;
     }
-    let (snapshot, catalog) =
-        connection.db.snapshot(&game, arguments.whose.subject().map_or(Scope::All, Scope::Of)).await?;
+    let subject = arguments.whose.subject();
     let mut events = 0;
-    let scan = snapshot.scan(true, |row| {
+    let scan = connection.db.snapshot(&game).await?.events(subject.map_or(Scope::All, Scope::Of), |arrival| {
         events += 1;
-        Ok(rows.write(wire::members(&catalog.event(&row)?, row.live_arrival()))?)
+        Ok(rows.write(wire::members(&arrival.event, arrival.live()))?)
     });
     scan.await?;
     match rows {
@@ -100,5 +99,16 @@ pub async fn run(context: &Context, arguments: Arguments) -> Result<()> {
         Rows::Parquet(rows) => rows.finish()?.flush()?,
     }
     tracing::info!("Exported {}.", plural(events, "event"));
+    // They are the subject's data too, but no events, so they stay out of a file that can be imported.
+    if let Some(subject) = subject {
+        for reject in connection.db.rejects_of(&game, subject).await? {
+            tracing::warn!(
+                "Also kept, rejected as {} on {}: {}",
+                reject.code,
+                reject.arrived_at.format("%F"),
+                super::printable(&reject.body)
+            );
+        }
+    }
     Ok(())
 }

@@ -34,10 +34,9 @@ pub async fn run(context: &Context, arguments: Arguments) -> Result<()> {
     tracing::info!("Waiting for the events of {}. Press Ctrl-C to stop.", game.name);
     loop {
         let next_since = chrono::Utc::now().timestamp_micros() - OVERLAP;
-        let (snapshot, catalog) = db.snapshot(&game, Scope::ArrivedSince(since)).await?;
-        let show = snapshot.scan(true, |row| {
-            if shown.insert((row.arrived_at, row.session.as_u128())) {
-                say!("{}", wire::to_json(&catalog.event(&row)?, None))?;
+        let show = db.snapshot(&game).await?.events(Scope::ArrivedSince(since), |arrival| {
+            if shown.insert((arrival.at, arrival.event.session.key.as_u128())) {
+                say!("{}", wire::to_json(&arrival.event, None))?;
             }
             Ok(())
         });

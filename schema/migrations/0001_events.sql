@@ -1,6 +1,7 @@
 CREATE TABLE playheat.games (
     id         integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     name       text NOT NULL UNIQUE,
+    uid        uuid NOT NULL DEFAULT gen_random_uuid(), -- names its cache, which outlives databases
     created_at timestamptz NOT NULL DEFAULT now(),
     max_bytes  bigint
 );
@@ -48,35 +49,38 @@ CREATE TABLE playheat.keyed (
     PRIMARY KEY (session_key, digest, is_seq)
 );
 
--- Columns run from widest to narrowest, which avoids padding.
-CREATE TABLE playheat.event_rows (
-    arrived_at   timestamptz NOT NULL, -- unique within a process, so it is also the order of arrival
-    seq          bigint,
-    time_us      bigint,               -- on the sender's clock, uncorrected
-    offset_us    bigint,               -- added to time_us to get the calendar date
-    value        double precision,
+-- Up to 64 events of one session that arrived together, with an array for each field. Postgres spends its time
+-- and space by the row, so this is several times cheaper than a row an event. An array ends at its last value.
+CREATE TABLE playheat.event_packs (
+    arrived_at   timestamptz NOT NULL, -- of the first event; unique within a process, so it orders arrivals
     session_key  uuid NOT NULL,
     game         integer NOT NULL,
     import       integer,
-    type_id      integer,
-    level_id     integer,
-    name_id      integer,
-    cause_id     integer,
-    context_id   integer,
-    x            real,
-    y            real,
-    z            real,
-    from_x       real,
-    from_y       real,
-    from_z       real,
-    health       real,
-    duration     real,
-    id           text,
-    props        jsonb,
-    inline_names jsonb                 -- the five names above, in order, once a game has used up its share of `names`
+    events       integer NOT NULL,
+    places       integer[],            -- microseconds after arrived_at, where those are not 0, 1, 2 and so on
+    seq          bigint[],
+    time_us      bigint[],             -- on the sender's clock, uncorrected
+    offset_us    bigint[],             -- added to time_us to get the calendar date
+    value        double precision[],
+    type_id      integer[],
+    level_id     integer[],
+    name_id      integer[],
+    cause_id     integer[],
+    context_id   integer[],
+    x            real[],
+    y            real[],
+    z            real[],
+    from_x       real[],
+    from_y       real[],
+    from_z       real[],
+    health       real[],
+    duration     real[],
+    id           text[],
+    props        jsonb[],
+    inline_names jsonb[]               -- the five names above, in order, once a game has used up its share of `names`
 ) PARTITION BY RANGE (arrived_at);
 
-CREATE INDEX ON playheat.event_rows USING brin (arrived_at);
+CREATE INDEX ON playheat.event_packs USING brin (arrived_at);
 
 CREATE TABLE playheat.imports (
     id       integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
@@ -111,12 +115,15 @@ CREATE TABLE playheat.problem_counts (
     PRIMARY KEY (game, day, rejected, code)
 );
 
--- An estimate of each game's stored bytes, for its cap.
-CREATE TABLE playheat.usage (
-    game  integer NOT NULL,
-    day   date NOT NULL,
-    bytes bigint NOT NULL,
-    PRIMARY KEY (game, day)
+-- What each transaction added to a day of arrival, or took from it. A day's revisions, xor-ed, tell whether a cache
+-- of it is current. Rows are only added, so writers never wait for each other here; upkeep folds them together.
+CREATE TABLE playheat.changes (
+    game       integer NOT NULL,
+    day        date NOT NULL,
+    events     bigint NOT NULL,
+    bytes      bigint NOT NULL,        -- an estimate, for the game's cap
+    revision   bigint NOT NULL DEFAULT (random() * 4e18)::bigint,
+    arrived_at timestamptz
 );
 
 -- Hashes of erased players and sessions, so that an offline queue cannot bring them back.
@@ -124,6 +131,108 @@ CREATE TABLE playheat.tombstones (
     key  uuid PRIMARY KEY,
     game integer NOT NULL
 );
+
+-- Every tuning file that was pushed. The highest version is in force.
+CREATE TABLE playheat.tunings (
+    game      integer NOT NULL REFERENCES playheat.games ON DELETE CASCADE,
+    version   integer NOT NULL,
+    pushed_at timestamptz NOT NULL DEFAULT now(),
+    note      text NOT NULL,
+    file      text NOT NULL,
+    PRIMARY KEY (game, version)
+);
+
+-- Level images that were uploaded in the dashboard, and where they lie.
+CREATE TABLE playheat.images (
+    game    integer NOT NULL REFERENCES playheat.games ON DELETE CASCADE,
+    level   text NOT NULL,
+    hash    uuid NOT NULL,
+    anchors jsonb,
+    bytes   bytea NOT NULL,
+    PRIMARY KEY (game, level)
+);
+
+-- Nightly runs. One with no `ended_at` is under way, or was killed.
+CREATE TABLE playheat.nights (
+    id       integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    game     integer NOT NULL REFERENCES playheat.games ON DELETE CASCADE,
+    began_at timestamptz NOT NULL DEFAULT now(),
+    ended_at timestamptz,
+    folder   text,                     -- of its report, if it made one
+    summary  text,
+    problem  text
+);
+
+-- One row. Writers drop their copies of `names` when the count changes, and skip `tombstones` while it is 0.
+CREATE TABLE playheat.erasures (count bigint NOT NULL);
+INSERT INTO playheat.erasures VALUES (0);
+
+-- The writer's steps are functions, so that they are planned once and share round trips.
+CREATE FUNCTION playheat.begin_writing() RETURNS bigint LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM pg_advisory_xact_lock_shared(1886151033, 2);
+    -- A server set to acknowledge before it has flushed would break our own acknowledgement.
+    IF current_setting('synchronous_commit') = 'off' THEN
+        SET LOCAL synchronous_commit = on;
+    END IF;
+    RETURN (SELECT count FROM playheat.erasures);
+END $$;
+
+CREATE FUNCTION playheat.add_packs(packs playheat.event_packs[]) RETURNS void LANGUAGE plpgsql
+SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    INSERT INTO playheat.event_packs SELECT * FROM unnest(packs);
+    INSERT INTO playheat.changes (game, day, events, bytes, arrived_at)
+    SELECT game, (min(arrived_at) AT TIME ZONE 'UTC')::date, sum(events), sum(pg_column_size(p)), max(arrived_at)
+    FROM unnest(packs) p GROUP BY game;
+END $$;
+
+-- A whole write in one call, for the usual case: each session is new, or its numbers go on where they left off.
+-- In any other case it changes nothing and returns false.
+CREATE FUNCTION playheat.append(
+    erasures bigint, tombstone_keys uuid[], keys uuid[], games integer[], names text[], players text[],
+    first_seqs bigint[], next_seqs bigint[], latest_times bigint[], first_hashes bigint[], packs playheat.event_packs[]
+) RETURNS boolean LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    appended bigint;
+BEGIN
+    IF current_setting('transaction_isolation') <> 'read committed' OR playheat.begin_writing() <> erasures THEN
+        RETURN false;
+    END IF;
+    IF erasures > 0 THEN
+        IF EXISTS (SELECT FROM playheat.tombstones WHERE key = ANY(tombstone_keys)) THEN
+            RETURN false;
+        END IF;
+    END IF;
+    INSERT INTO playheat.sessions AS s (key, game, session, player, seen, latest_time, first_hash, arrived_at)
+    SELECT key, game, session, player, int8multirange(int8range(first_seq, next_seq)), latest_time, first_hash, now()
+    FROM (SELECT unnest(keys), unnest(games), unnest(names), unnest(players), unnest(first_seqs), unnest(next_seqs),
+                 unnest(latest_times), unnest(first_hashes))
+         AS offered (key, game, session, player, first_seq, next_seq, latest_time, first_hash)
+    ON CONFLICT (key) DO UPDATE SET
+        seen = s.seen + excluded.seen, latest_time = greatest(s.latest_time, excluded.latest_time),
+        first_hash = coalesce(s.first_hash, excluded.first_hash), arrived_at = excluded.arrived_at
+    WHERE NOT s.sparse AND upper(s.seen) = lower(excluded.seen);
+    GET DIAGNOSTICS appended = ROW_COUNT;
+    IF appended < cardinality(keys) THEN
+        RAISE SQLSTATE 'PH001';
+    END IF;
+    PERFORM playheat.add_packs(packs);
+    RETURN true;
+EXCEPTION WHEN SQLSTATE 'PH001' THEN
+    RETURN false;
+END $$;
+
+-- A row for each event. Functions in a select list run in step, and those that end early give nulls.
+CREATE VIEW playheat.event_rows AS
+SELECT game, session_key, import, arrived_at,
+       unnest(seq) AS seq, unnest(time_us) AS time_us, unnest(offset_us) AS offset_us, unnest(value) AS value,
+       unnest(type_id) AS type_id, unnest(level_id) AS level_id, unnest(name_id) AS name_id,
+       unnest(cause_id) AS cause_id, unnest(context_id) AS context_id, unnest(x) AS x, unnest(y) AS y,
+       unnest(z) AS z, unnest(from_x) AS from_x, unnest(from_y) AS from_y, unnest(from_z) AS from_z,
+       unnest(health) AS health, unnest(duration) AS duration, unnest(id) AS id, unnest(props) AS props,
+       unnest(inline_names) AS inline_names
+FROM playheat.event_packs;
 
 CREATE VIEW playheat.events AS
 SELECT g.name AS game, s.session, s.player, e.seq, e.id,

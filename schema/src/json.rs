@@ -81,6 +81,7 @@ impl<'a> Parser<'a> {
         self.nested(0)
     }
 
+    #[inline]
     fn peek(&mut self) -> Option<u8> {
         let bytes = self.text.as_bytes();
         while let Some(b' ' | b'\n' | b'\r' | b'\t' | 0) = bytes.get(self.at) {
@@ -89,6 +90,7 @@ impl<'a> Parser<'a> {
         bytes.get(self.at).copied()
     }
 
+    #[inline]
     fn eat(&mut self, byte: u8) -> bool {
         let found = self.peek() == Some(byte);
         self.at += usize::from(found);
@@ -103,6 +105,7 @@ impl<'a> Parser<'a> {
         self.fail(if self.at >= self.text.len() { Fault::CutOff } else { Fault::Expected(what) })
     }
 
+    #[inline(always)]
     fn nested(&mut self, depth: usize) -> Result<Value<'a>, Error> {
         self.values += 1;
         if self.values > self.max_values {
@@ -113,10 +116,11 @@ impl<'a> Parser<'a> {
             Some(b'{') => self.object(depth + 1),
             Some(b'[') => self.array(depth + 1),
             Some(b'"') => self.string().map(Value::Text),
-            _ => self.word(),
+            _ => self.plain_number().map_or_else(|| self.word(), Ok),
         }
     }
 
+    #[inline(never)]
     fn object(&mut self, depth: usize) -> Result<Value<'a>, Error> {
         self.at += 1;
         let mut members: Vec<Member<'a>> = Vec::new();
@@ -147,6 +151,7 @@ impl<'a> Parser<'a> {
         }
     }
 
+    #[inline(never)]
     fn array(&mut self, depth: usize) -> Result<Value<'a>, Error> {
         self.at += 1;
         if self.eat(b']') {
@@ -164,6 +169,21 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// Nearly every number is digits with at most a sign and a point, which is quicker to see than to parse.
+    #[inline]
+    fn plain_number(&mut self) -> Option<Value<'a>> {
+        let bytes = self.text.as_bytes();
+        let past_digits = |from: usize| from + bytes[from..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+        let start = self.at + usize::from(bytes.get(self.at) == Some(&b'-'));
+        let mut end = Some(past_digits(start)).filter(|end| *end > start)?;
+        if bytes.get(end) == Some(&b'.') {
+            end = past_digits(end + 1);
+        }
+        matches!(bytes.get(end)?, b',' | b'}' | b']')
+            .then(|| Value::Number(self.text[std::mem::replace(&mut self.at, end)..end].into()))
+    }
+
+    #[cold]
     fn word(&mut self) -> Result<Value<'a>, Error> {
         let rest = &self.text[self.at..];
         let length = rest.bytes().take_while(|b| b.is_ascii_alphanumeric() || matches!(b, b'+' | b'-' | b'.')).count();
@@ -180,8 +200,21 @@ impl<'a> Parser<'a> {
         Ok(value)
     }
 
+    #[inline(always)]
     fn string(&mut self) -> Result<Cow<'a, str>, Error> {
         self.at += 1;
+        let rest = &self.text[self.at..];
+        match rest.bytes().position(|byte| byte == b'"' || byte == b'\\') {
+            Some(run) if rest.as_bytes()[run] == b'"' => {
+                self.at += run + 1;
+                Ok(rest[..run].into())
+            }
+            _ => self.escaped_string().map(Cow::Owned),
+        }
+    }
+
+    #[cold]
+    fn escaped_string(&mut self) -> Result<String, Error> {
         let mut unescaped = String::new();
         loop {
             let rest = &self.text[self.at..];
@@ -190,13 +223,9 @@ impl<'a> Parser<'a> {
                 return Err(self.fail(Fault::CutOff));
             };
             self.at += run + 1;
-            let closed = rest.as_bytes()[run] == b'"';
-            if closed && unescaped.is_empty() {
-                return Ok(rest[..run].into());
-            }
             unescaped.push_str(&rest[..run]);
-            if closed {
-                return Ok(unescaped.into());
+            if rest.as_bytes()[run] == b'"' {
+                return Ok(unescaped);
             }
             unescaped.push(self.escape()?);
         }
@@ -242,6 +271,7 @@ impl<'a> Value<'a> {
         members.iter().find(|(key, _)| key == name).map(|(_, value)| value)
     }
 
+    #[inline]
     pub fn as_str(&self) -> Option<&str> {
         match self {
             Self::Text(text) | Self::Number(text) => Some(text),
@@ -250,6 +280,7 @@ impl<'a> Value<'a> {
     }
 
     /// Null, or the blank text that engines and spreadsheets write for an unset field.
+    #[inline]
     pub fn is_absent(&self) -> bool {
         match self {
             Self::Null => true,

@@ -24,6 +24,10 @@ impl SeqSet {
 
     /// Says whether `seq` was new. It must be below `i64::MAX`.
     pub fn insert(&mut self, seq: i64) -> bool {
+        if let Some((_, high)) = self.0.last_mut().filter(|(_, high)| *high == seq) {
+            *high += 1;
+            return true;
+        }
         let at = self.0.partition_point(|range| range.1 < seq);
         match self.0.get(at).copied() {
             Some((low, high)) if low <= seq && seq < high => return false,

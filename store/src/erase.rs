@@ -1,6 +1,8 @@
 //! Removing a player, a session or a whole game.
 
+use chrono::{DateTime, NaiveDate, TimeDelta, Utc};
 use playheat_schema::event::hashed_key;
+use rustc_hash::FxHashSet;
 use sqlx::{AssertSqlSafe, Connection, PgConnection, Postgres, Transaction};
 use uuid::Uuid;
 
@@ -38,16 +40,66 @@ pub(crate) async fn without_writers(connection: &mut PgConnection) -> Result<Tra
     Ok(connection.begin_with(AssertSqlSafe(begin)).await?)
 }
 
-/// Deletes the event rows that match `condition`, takes them off the game's size, and counts them.
-pub(crate) fn delete_events(condition: &str) -> AssertSqlSafe<String> {
+/// Deletes the game's packs that match `condition`, and gives each day's events and bytes.
+pub(crate) fn delete_packs(condition: &str) -> AssertSqlSafe<String> {
     AssertSqlSafe(format!(
-        "WITH gone AS (DELETE FROM playheat.event_rows e WHERE game = $1 AND {condition}
-                       RETURNING (arrived_at AT TIME ZONE 'UTC')::date AS day, pg_column_size(e.*) AS bytes),
-              days AS (SELECT day, sum(bytes) AS bytes, count(*) AS events FROM gone GROUP BY day),
-              freed AS (UPDATE playheat.usage u SET bytes = greatest(u.bytes - days.bytes, 0)
-                        FROM days WHERE u.game = $1 AND u.day = days.day)
-         SELECT coalesce(sum(events), 0)::bigint FROM days"
+        "WITH gone AS (DELETE FROM playheat.event_packs p WHERE game = $1 AND {condition}
+                       RETURNING arrived_at, events, pg_column_size(p.*) AS bytes)
+         SELECT (arrived_at AT TIME ZONE 'UTC')::date, sum(events)::bigint, sum(bytes)::bigint FROM gone GROUP BY 1"
     ))
+}
+
+/// Takes what [`delete_packs`] gave off the game's days, and returns how many events that was.
+pub(crate) async fn note_deleted(
+    connection: &mut PgConnection,
+    game: &Game,
+    days: Vec<(NaiveDate, i64, i64)>,
+) -> Result<i64> {
+    for (day, events, bytes) in &days {
+        let insert = sqlx::query("INSERT INTO playheat.changes (game, day, events, bytes) VALUES ($1, $2, $3, $4)");
+        insert.bind(game.id).bind(day).bind(-events).bind(-bytes).execute(&mut *connection).await?;
+    }
+    Ok(days.iter().map(|(_, events, _)| events).sum())
+}
+
+const COUNT_ERASURE: &str = "UPDATE playheat.erasures SET count = count + 1";
+const NAME_IDS: &str = "type_id || level_id || name_id || cause_id || context_id";
+
+/// Those of `names` that no pack since a time refers to. Common ones are found at once, and rare ones cost one scan.
+async fn unused(
+    connection: &mut PgConnection,
+    game: &Game,
+    mut names: Vec<i32>,
+    since: DateTime<Utc>,
+) -> Result<Vec<i32>> {
+    while !names.is_empty() {
+        let select = format!(
+            "SELECT DISTINCT unnest(array_remove(ids, NULL)) FROM (
+                 SELECT {NAME_IDS} AS ids FROM playheat.event_packs
+                 WHERE game = $1 AND arrived_at >= $3 AND ({NAME_IDS}) && $2 LIMIT 500) found"
+        );
+        let select = sqlx::query_scalar(AssertSqlSafe(select)).bind(game.id).bind(&names).bind(since);
+        let used: FxHashSet<i32> = select.fetch_all(&mut *connection).await?.into_iter().collect();
+        if used.is_empty() {
+            break;
+        }
+        names.retain(|name| !used.contains(name));
+    }
+    Ok(names)
+}
+
+/// A tag or a cause can be personal too, so text that only the erased events had goes with them.
+async fn forget_names(transaction: &mut PgConnection, game: &Game, names: Vec<i32>) -> Result<()> {
+    // The long search runs beside the writers. They wait only for a second look at what they may have added meanwhile.
+    let lately = Utc::now() - TimeDelta::hours(1);
+    let names = unused(transaction, game, names, DateTime::UNIX_EPOCH).await?;
+    if !names.is_empty() {
+        let lock = format!("SELECT pg_advisory_xact_lock({}); {COUNT_ERASURE}", locks::WRITES);
+        sqlx::raw_sql(AssertSqlSafe(lock)).execute(&mut *transaction).await?;
+        let names = unused(transaction, game, names, lately).await?;
+        sqlx::query("DELETE FROM playheat.names WHERE id = ANY($1)").bind(names).execute(transaction).await?;
+    }
+    Ok(())
 }
 
 impl Db {
@@ -61,11 +113,13 @@ impl Db {
         let sessions: Vec<(Uuid, String)> =
             sqlx::query_as(AssertSqlSafe(sessions)).bind(game.id).bind(id).fetch_all(&mut *transaction).await?;
         let (keys, names): (Vec<_>, Vec<_>) = sessions.into_iter().unzip();
-        let events = sqlx::query_scalar(delete_events("session_key = ANY($2)"))
-            .bind(game.id)
-            .bind(&keys)
-            .fetch_one(&mut *transaction)
-            .await?;
+        let name_ids = format!(
+            "SELECT DISTINCT unnest(array_remove({NAME_IDS}, NULL)) FROM playheat.event_packs WHERE session_key = ANY($1)"
+        );
+        let name_ids = sqlx::query_scalar(AssertSqlSafe(name_ids)).bind(&keys).fetch_all(&mut *transaction).await?;
+        let delete = sqlx::query_as(delete_packs("session_key = ANY($2)")).bind(game.id).bind(&keys);
+        let days = delete.fetch_all(&mut *transaction).await?;
+        let events = note_deleted(&mut transaction, game, days).await?;
         sqlx::query("DELETE FROM playheat.keyed WHERE session_key = ANY($1)")
             .bind(&keys)
             .execute(&mut *transaction)
@@ -76,6 +130,7 @@ impl Db {
              AND ({column} = $2 OR session = ANY($3) OR session IS NULL OR strpos(body, $2) > 0 OR strpos(message, $2) > 0)"
         );
         sqlx::query(AssertSqlSafe(rejects)).bind(game.id).bind(id).bind(&names).execute(&mut *transaction).await?;
+        forget_names(&mut transaction, game, name_ids).await?;
         transaction.commit().await?;
         Ok((keys.len(), events))
     }
@@ -85,7 +140,8 @@ impl Db {
         let tombstone = game_tombstone(game);
         self.bury(game, tombstone).await?;
         let mut transaction = self.connection.begin().await?;
-        let events = sqlx::query_scalar(delete_events("true")).bind(game.id).fetch_one(&mut *transaction).await?;
+        let days = sqlx::query_as(delete_packs("true")).bind(game.id).fetch_all(&mut *transaction).await?;
+        let events = note_deleted(&mut transaction, game, days).await?;
         let id = game.id;
         let rest = format!(
             "DELETE FROM playheat.keyed k USING playheat.sessions s WHERE s.key = k.session_key AND s.game = {id};
@@ -93,9 +149,11 @@ impl Db {
              DELETE FROM playheat.names WHERE game = {id};
              DELETE FROM playheat.rejects WHERE game = {id};
              DELETE FROM playheat.problem_counts WHERE game = {id};
-             DELETE FROM playheat.usage WHERE game = {id};
+             SELECT pg_advisory_xact_lock({});
+             DELETE FROM playheat.changes WHERE game = {id};
              DELETE FROM playheat.tombstones WHERE game = {id} AND key <> '{tombstone}';
-             DELETE FROM playheat.games WHERE id = {id}"
+             DELETE FROM playheat.games WHERE id = {id}",
+            locks::CHANGES
         );
         sqlx::raw_sql(AssertSqlSafe(rest)).execute(&mut *transaction).await?;
         transaction.commit().await?;
@@ -105,6 +163,7 @@ impl Db {
     /// Once this returns, every writer sees the tombstone, so the slow deletes can run beside them.
     async fn bury(&mut self, game: &Game, tombstone: Uuid) -> Result<()> {
         let mut transaction = without_writers(&mut self.connection).await?;
+        sqlx::raw_sql(COUNT_ERASURE).execute(&mut *transaction).await?;
         sqlx::query("INSERT INTO playheat.tombstones VALUES ($1, $2) ON CONFLICT DO NOTHING")
             .bind(tombstone)
             .bind(game.id)

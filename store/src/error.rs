@@ -24,6 +24,8 @@ pub enum Error {
     BadGameName,
     #[error("{count} keys of this game start with `{prefix}`; `playheat key list` shows them")]
     NoSuchKey { prefix: String, count: usize },
+    #[error("the game `{0}` has reached its size cap; raise it with `playheat game cap`")]
+    OverCap(String),
     #[error("stored data is damaged: {0}")]
     Damaged(&'static str),
     #[error("private Postgres: {0}")]

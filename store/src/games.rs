@@ -4,12 +4,13 @@ use std::{sync::Arc, time::Duration};
 
 use chrono::{DateTime, Utc};
 use playheat_schema::event::hashed_key;
-use sqlx::{Connection, PgConnection};
+use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use uuid::Uuid;
 
 use crate::{Db, Error, Result};
 
 const PREFIX_LENGTH: usize = 11;
+const OVER_CAP: &str = "g.max_bytes IS NOT NULL AND g.max_bytes <= (SELECT coalesce(sum(bytes), 0) FROM playheat.changes WHERE game = g.id)";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Game {
@@ -76,6 +77,20 @@ impl Db {
         Ok(())
     }
 
+    /// Tells this game from one of the same name in another database, or from before it was removed.
+    pub async fn game_uid(&mut self, game: &Game) -> Result<Uuid> {
+        let select = sqlx::query_scalar("SELECT uid FROM playheat.games WHERE id = $1");
+        Ok(select.bind(game.id).fetch_one(&mut self.connection).await?)
+    }
+
+    /// Fails if the game has reached its size cap.
+    pub async fn check_room(&mut self, game: &Game) -> Result<()> {
+        let select =
+            sqlx::query_scalar(AssertSqlSafe(format!("SELECT {OVER_CAP} FROM playheat.games g WHERE id = $1")));
+        let over: bool = select.bind(game.id).fetch_one(&mut self.connection).await?;
+        if over { Err(Error::OverCap(game.name.to_string())) } else { Ok(()) }
+    }
+
     pub async fn keys(&mut self, game: &Game) -> Result<Vec<Key>> {
         let select = "SELECT prefix, created_at, expires_at FROM playheat.keys WHERE game = $1 ORDER BY created_at";
         let rows: Vec<(String, _, _)> = sqlx::query_as(select).bind(game.id).fetch_all(&mut self.connection).await?;
@@ -110,12 +125,11 @@ impl Db {
     }
 
     pub async fn live_keys(&mut self) -> Result<Vec<LiveKey>> {
-        let rows: Vec<(Uuid, i32, String, bool)> = sqlx::query_as(
-            "SELECT k.hash, g.id, g.name,
-                    coalesce(g.max_bytes <= (SELECT coalesce(sum(bytes), 0) FROM playheat.usage WHERE game = g.id), false)
+        let rows: Vec<(Uuid, i32, String, bool)> = sqlx::query_as(AssertSqlSafe(format!(
+            "SELECT k.hash, g.id, g.name, {OVER_CAP}
              FROM playheat.keys k JOIN playheat.games g ON g.id = k.game
-             WHERE k.expires_at IS NULL OR k.expires_at > now()",
-        )
+             WHERE k.expires_at IS NULL OR k.expires_at > now()"
+        )))
         .fetch_all(&mut self.connection)
         .await?;
         let live = |(hash, id, name, over_size_cap): (_, _, String, _)| LiveKey {

@@ -1,6 +1,7 @@
 //! All of playheat's SQL: connecting, writing each event once, reading, keys, erasure and retention.
 
 mod connect;
+mod days;
 mod erase;
 mod error;
 mod games;
@@ -13,6 +14,7 @@ mod status;
 pub mod write;
 
 pub use connect::{Address, Db};
+pub use days::Day;
 pub use erase::Subject;
 pub use error::{Error, Result};
 pub use games::{Game, Key, LiveKey, key_hash};
@@ -23,6 +25,8 @@ pub use status::{KeptReject, ProblemCount, Status};
 mod locks {
     /// Migrations and new partitions.
     pub const SCHEMA: &str = "1886151033, 1";
-    /// Writers share this, and whatever deletes takes it alone.
+    /// Writers share this, in `playheat.begin_writing`, and whatever deletes takes it alone.
     pub const WRITES: &str = "1886151033, 2";
+    /// Whatever deletes from `changes`.
+    pub const CHANGES: &str = "1886151033, 3";
 }

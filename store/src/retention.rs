@@ -3,7 +3,7 @@
 use chrono::{NaiveDate, NaiveTime};
 use sqlx::{AssertSqlSafe, Connection};
 
-use crate::{Db, Result, write::partitions};
+use crate::{Db, Result, locks, write::partitions};
 
 const REJECTS_KEPT: i64 = 1_000;
 
@@ -12,7 +12,7 @@ impl Db {
     pub async fn drop_days_before(&mut self, first_kept: NaiveDate) -> Result<usize> {
         let tables: Vec<String> = sqlx::query_scalar(
             "SELECT relname::text FROM pg_inherits JOIN pg_class ON oid = inhrelid
-             WHERE inhparent = 'playheat.event_rows'::regclass",
+             WHERE inhparent = 'playheat.event_packs'::regclass",
         )
         .fetch_all(&mut self.connection)
         .await?;
@@ -20,13 +20,14 @@ impl Db {
             tables.iter().filter_map(|table| partitions::day_of(table)).filter(|day| *day < first_kept).collect();
         let mut transaction = self.connection.begin().await?;
         // Dropping locks the parent table. Behind a long report, giving up beats making ingest queue too.
-        sqlx::raw_sql("SET LOCAL lock_timeout = '1s'").execute(&mut *transaction).await?;
+        let prepare = format!("SET LOCAL lock_timeout = '1s'; SELECT pg_advisory_xact_lock({})", locks::CHANGES);
+        sqlx::raw_sql(AssertSqlSafe(prepare)).execute(&mut *transaction).await?;
         for statement in [
             "WITH old AS (DELETE FROM playheat.sessions WHERE arrived_at < $1 RETURNING key)
              DELETE FROM playheat.keyed WHERE session_key IN (SELECT key FROM old)",
             "DELETE FROM playheat.rejects WHERE arrived_at < $1",
             "DELETE FROM playheat.problem_counts WHERE day < ($1 AT TIME ZONE 'UTC')::date",
-            "DELETE FROM playheat.usage WHERE day < ($1 AT TIME ZONE 'UTC')::date",
+            "DELETE FROM playheat.changes WHERE day < ($1 AT TIME ZONE 'UTC')::date",
         ] {
             sqlx::query(statement)
                 .bind(first_kept.and_time(NaiveTime::MIN).and_utc())

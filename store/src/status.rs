@@ -1,8 +1,9 @@
 //! What has arrived for a game, for someone who is wiring it up.
 
 use chrono::{DateTime, Utc};
+use sqlx::AssertSqlSafe;
 
-use crate::{Db, Game, Result};
+use crate::{Db, Game, Result, Subject};
 
 #[derive(Debug)]
 pub struct Status {
@@ -24,7 +25,9 @@ pub struct ProblemCount {
     pub events: i64,
 }
 
-#[derive(Debug)]
+const REJECT: &str = "id, arrived_at, code, message, body";
+
+#[derive(Debug, sqlx::FromRow)]
 pub struct KeptReject {
     pub id: i64,
     pub arrived_at: DateTime<Utc>,
@@ -37,7 +40,7 @@ impl Db {
     pub async fn status(&mut self, game: &Game) -> Result<Status> {
         let (sessions, players, last_arrival, bytes, max_bytes) = sqlx::query_as(
             "SELECT count(*), count(DISTINCT player) + count(*) FILTER (WHERE player IS NULL), max(arrived_at),
-                    (SELECT coalesce(sum(bytes), 0)::bigint FROM playheat.usage WHERE game = $1),
+                    (SELECT coalesce(sum(bytes), 0)::bigint FROM playheat.changes WHERE game = $1),
                     (SELECT max_bytes FROM playheat.games WHERE id = $1)
              FROM playheat.sessions WHERE game = $1",
         )
@@ -80,14 +83,16 @@ impl Db {
         })
     }
 
+    /// The kept rejects that name a player or session, oldest first.
+    pub async fn rejects_of(&mut self, game: &Game, subject: Subject<'_>) -> Result<Vec<KeptReject>> {
+        let (column, id) = subject.column();
+        let select = format!("SELECT {REJECT} FROM playheat.rejects WHERE game = $1 AND {column} = $2 ORDER BY id");
+        Ok(sqlx::query_as(AssertSqlSafe(select)).bind(game.id).bind(id).fetch_all(&mut self.connection).await?)
+    }
+
     /// The newest rejects, newest first.
     pub async fn rejects(&mut self, game: &Game, limit: i64) -> Result<Vec<KeptReject>> {
-        let select = "SELECT id, arrived_at, code, message, body FROM playheat.rejects WHERE game = $1 ORDER BY id DESC LIMIT $2";
-        let rows: Vec<(i64, DateTime<Utc>, String, String, String)> =
-            sqlx::query_as(select).bind(game.id).bind(limit).fetch_all(&mut self.connection).await?;
-        Ok(rows
-            .into_iter()
-            .map(|(id, arrived_at, code, message, body)| KeptReject { id, arrived_at, code, message, body })
-            .collect())
+        let select = format!("SELECT {REJECT} FROM playheat.rejects WHERE game = $1 ORDER BY id DESC LIMIT $2");
+        Ok(sqlx::query_as(AssertSqlSafe(select)).bind(game.id).bind(limit).fetch_all(&mut self.connection).await?)
     }
 }

@@ -62,7 +62,7 @@ async fn measure(
         }
     }
     let (stored, bytes): (i64, i64) = sqlx::query_as(
-        "SELECT (SELECT count(*) FROM playheat.event_rows), sum(pg_total_relation_size(oid))::bigint
+        "SELECT (SELECT sum(events) FROM playheat.event_packs), sum(pg_total_relation_size(oid))::bigint
          FROM pg_class WHERE relnamespace = 'playheat'::regnamespace AND relkind = 'r'",
     )
     .fetch_one(&mut *sql)

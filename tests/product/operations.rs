@@ -68,13 +68,16 @@ fn an_erased_player_is_gone_everywhere_and_stays_gone() {
     let app = App::new();
     let service = app.serve(&[]);
     let batch = |player: &str, session: &str| {
-        json!({"player": player, "session": session, "events": [{"seq": 0, "type": "start"}, {"time": 4, "type": "death"}, {}]}).to_string()
+        let events = json!([{"seq": 0, "type": "start", "tags": {"mail": player}}, {"time": 4, "type": "death", "cause": session}, {}]);
+        json!({"player": player, "session": session, "events": events}).to_string()
     };
     for (player, session) in [("ann@example", "match"), ("ann@example", "solo"), ("bo", "match"), ("bo", "private")] {
         assert_eq!(service.counts(batch(player, session)), [2, 0, 1]);
     }
     service.post(r#"{"player":"ann@example","#);
-    assert_eq!(app.ok(&["export", "--game", "test", "--player", "ann@example"]).lines().count(), 4);
+    let export = ["export", "--game", "test", "--player", "ann@example"];
+    assert_eq!(app.ok(&export).lines().count(), 4);
+    assert_eq!(app.fails(0, &export).matches("rejected as missing_type").count(), 2);
     assert!(app.ok(&["erase", "--game", "test", "--player", "ann@example"]).contains("4 events in 2 sessions"));
     app.ok(&["erase", "--game", "test", "--session", "private"]);
     for (player, session) in [("ann@example", "solo"), ("ann@example", "queued offline"), ("bo", "private")] {
@@ -82,6 +85,10 @@ fn an_erased_player_is_gone_everywhere_and_stays_gone() {
     }
     assert!(["ann@example", "solo", "private"].iter().all(|name| !dump(&app).contains(name)));
     assert_eq!([app.count("events"), app.count("keyed")], [2, 1]);
+    // The service had ids for names that are gone now.
+    (0..6).for_each(|player| assert_eq!(service.counts(batch(&format!("cy{player}"), "solo")), [2, 0, 1]));
+    assert_eq!(app.exported("test").iter().filter(|event| event["cause"] == "solo").count(), 6);
+    assert_eq!(app.exported("test")[1]["cause"], "match");
 
     app.fails(2, &["game", "remove", "test"]);
     app.ok(&["game", "remove", "test", "--yes"]);
@@ -96,9 +103,9 @@ fn retention_drops_old_days_only_when_set_and_rejects_are_bounded() {
     service.counts(r#"[{"session":"old","time":1,"type":"death"},{"session":"new","time":1,"type":"death"}]"#);
     (0..60).for_each(|_| assert_eq!(service.counts(format!("[{}1]", "1,".repeat(30))), [0, 0, 31]));
     app.sql(
-        "CREATE TABLE playheat.event_rows_20200101 PARTITION OF playheat.event_rows FOR VALUES FROM ('2020-01-01Z') TO ('2020-01-02Z');
+        "CREATE TABLE playheat.event_packs_20200101 PARTITION OF playheat.event_packs FOR VALUES FROM ('2020-01-01Z') TO ('2020-01-02Z');
          UPDATE playheat.sessions SET arrived_at = '2020-01-01 12:00Z' WHERE session = 'old';
-         UPDATE playheat.event_rows e SET arrived_at = s.arrived_at FROM playheat.sessions s WHERE s.key = e.session_key AND session = 'old'",
+         UPDATE playheat.event_packs e SET arrived_at = s.arrived_at FROM playheat.sessions s WHERE s.key = e.session_key AND session = 'old'",
     );
     let _keeps_all = app.serve(&[]);
     eventually("rejects are trimmed", || app.count("rejects") == 1_000);

@@ -33,9 +33,10 @@ pub async fn import(
     for (file, fingerprint) in files.iter().zip(&fingerprints) {
         prepare(db, game, file, fingerprint, input, replace).await?;
     }
-    let mut writer = Writer::new(db.address().connect().await?);
+    let mut writer = Writer::new(db.address().connect().await?).await?;
     let mut tally = Tally::default();
     for (file, (path, content)) in files.iter().zip(fingerprints) {
+        db.check_room(game).await?;
         let (import, first_path) = match earlier_imports(db, game, &path, content).await?.into_iter().next() {
             Some(earlier) => (earlier.id, earlier.path),
             None => (db.begin_import(game, &path, content, &input.fingerprint()).await?, path),
@@ -48,7 +49,7 @@ pub async fn import(
         outcome?;
         recorded?;
     }
-    writer.report_usage().await?;
+    db.fold_changes().await?;
     db.trim_rejects().await?;
     Ok(tally)
 }

@@ -74,6 +74,7 @@ pub fn decode(groups: Vec<Group<'_>>, game: Game, arrival: &Arrival, limits: &Li
         };
         let base = decoder.envelope(shared);
         decoder.decoded.batch.events.reserve(events.len());
+        decoder.decoded.notes.indexes.reserve(events.len());
         for event in events {
             decoder.event(event, &base);
             // A small body can name a large envelope for each of many events.

@@ -132,7 +132,7 @@ impl Server {
         let open = service.metrics.connections.clone();
         listener::run(TcpListener::from_std(self.events)?, routes::public(service), limits, open, stop).await;
         background.shutdown().await;
-        // Everything acknowledged is committed already; this only lets the writers note the games' sizes.
+        // Everything acknowledged is committed already; this only lets the writers hang up.
         let _ = tokio::time::timeout(Duration::from_secs(1), writers.join_all()).await;
         Ok(())
     }

@@ -70,9 +70,11 @@ pub fn take_key(groups: &mut [Group<'_>], names: &[&str]) -> Option<String> {
         members.retain(|(name, value)| {
             // On an event, `key` may well be the game's own field, such as the key to a door.
             let found = value.as_str().filter(|text| {
-                names.iter().any(|known| known.eq_ignore_ascii_case(name)) && (any_text || text.starts_with("ph_"))
+                (any_text || text.starts_with("ph_")) && names.iter().any(|known| known.eq_ignore_ascii_case(name))
             });
-            key = key.take().or(found.map(str::to_owned));
+            if let Some(found) = found {
+                key.get_or_insert_with(|| found.to_owned());
+            }
             found.is_none()
         });
     };

@@ -16,6 +16,7 @@ pub async fn run(address: Address, retention_days: Option<u16>) {
         let round = async {
             let mut db = address.connect().await?;
             db.trim_rejects().await?;
+            db.fold_changes().await?;
             if let Some(day) = first_kept.filter(|_| first_kept != done_through) {
                 let days = db.drop_days_before(day).await?;
                 tracing::info!(days, first_kept = %day, "applied retention");

@@ -184,7 +184,8 @@ impl Draft {
     fn read_time(&mut self, field: Field, value: &Value<'_>, reader: &FieldReader) -> Result<Micros, Problem> {
         let name = field.wire_name();
         let text = value.as_str().unwrap_or_default();
-        let number = if text.contains([':', '/']) { None } else { self.number(field, value, reader)? };
+        let is_date = matches!(value, Value::Text(_)) && text.contains([':', '/']);
+        let number = if is_date { None } else { self.number(field, value, reader)? };
         let time = match number {
             Some(number) => time::from_number(number, reader.input.time_unit),
             None => time::from_text(text, reader.date_order),

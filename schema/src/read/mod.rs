@@ -50,6 +50,10 @@ impl FieldReader {
     /// Lays a record's fields over `base`, such as the envelope's.
     pub fn read(&self, record: &[Member<'_>], base: &Draft) -> Result<Draft, Problem> {
         let mut draft = base.clone();
+        if self.input.fields.is_empty() && self.input.tags.is_empty() && self.read_plain(record, &mut draft).is_some() {
+            return Ok(draft);
+        }
+        draft.clone_from(base);
         let sorted = mapping::sort(&self.input, record);
         for (field, value) in Field::all().zip(sorted.fields) {
             let Some(value) = value else { continue };
@@ -75,6 +79,19 @@ impl FieldReader {
             draft.set_prop(name, value);
         }
         Ok(draft)
+    }
+
+    /// The usual record has only wire names, each once, and nothing to repair, so its order cannot matter.
+    fn read_plain(&self, record: &[Member<'_>], draft: &mut Draft) -> Option<()> {
+        let (mut seen, repairs) = (0_u32, draft.repairs.len());
+        for (name, value) in record {
+            let field = Field::from_wire_name(name).filter(|field| seen & 1 << *field as u32 == 0)?;
+            seen |= 1 << field as u32;
+            let composite = matches!(field, Field::Position | Field::From | Field::Tags | Field::Props);
+            (!composite && !value.is_absent() && self.input.types.is_empty()).then_some(())?;
+            draft.set(field, value, self).ok()?;
+        }
+        (repairs == 0 && draft.repairs.is_empty()).then_some(())
     }
 
     /// Just the session and player of a record that was rejected, so that erasure can find the reject.

@@ -112,6 +112,7 @@ impl Field {
         FIELDS[self as usize].1
     }
 
+    #[inline]
     pub fn from_wire_name(name: &str) -> Option<Self> {
         Some(match name {
             // The commonest names skip the table.
@@ -120,6 +121,9 @@ impl Field {
             "type" => Self::Type,
             "x" => Self::X,
             "y" => Self::Y,
+            "z" => Self::Z,
+            "level" => Self::Level,
+            "cause" => Self::Cause,
             _ => FIELDS.iter().find(|(_, wire_name, _)| *wire_name == name)?.0,
         })
     }

@@ -1,32 +1,32 @@
 //! Storing batches so that each event is kept exactly once.
 
+mod append;
 mod ledger;
 mod names;
+pub(crate) mod packs;
 pub(crate) mod partitions;
 mod problems;
 mod queue;
-pub(crate) mod rows;
 mod tombstones;
 
-use std::{
-    collections::BTreeMap,
-    sync::{
-        Arc,
-        atomic::{AtomicI64, Ordering},
-    },
+use std::sync::{
+    Arc,
+    atomic::{AtomicI64, Ordering},
 };
 
-use chrono::{DateTime, Days, NaiveDate, Utc};
+use append::Append;
+use chrono::{Days, NaiveDate, Utc};
+use packs::Packs;
 use playheat_schema::{
     Code, Event, Problem,
     ledger::Verdict,
     time::{DAY, Micros},
 };
 pub use queue::{Queue, QueueError};
-use sqlx::{AssertSqlSafe, Row};
+use sqlx::Row;
 use tombstones::Tombstones;
 
-use crate::{Db, Game, Result, locks};
+use crate::{Db, Game, Result};
 
 /// What one request, or one stretch of a file, brought.
 #[derive(Debug)]
@@ -61,71 +61,74 @@ impl Reject {
 pub struct Writer {
     db: Db,
     names: names::Names,
+    /// How many erasures there had been when `names` was last empty.
+    erasures: i64,
     partitions_from: Option<NaiveDate>,
-    /// Bytes stored by game and not yet added to `usage`, whose rows are too hot to update on every commit.
-    unreported_bytes: BTreeMap<i32, i64>,
+    pack_type: packs::Type,
 }
 
+type NameIds = Vec<Vec<[Option<i32>; 5]>>;
+
 impl Writer {
-    pub fn new(db: Db) -> Self {
-        Self { db, names: names::Names::default(), partitions_from: None, unreported_bytes: BTreeMap::new() }
+    pub async fn new(mut db: Db) -> Result<Self> {
+        let pack_type = packs::Type::of_packs(&mut db.connection).await?;
+        Ok(Self { db, names: names::Names::default(), erasures: 0, partitions_from: None, pack_type })
     }
 
     /// Stores the batches in one transaction, and returns once it has committed.
     pub async fn write(&mut self, batches: &[&Batch]) -> Result<Vec<Vec<Verdict>>> {
         self.ensure_partitions().await?;
+        let mut ids = self.name_ids(batches).await?;
+        if let Some(append) = Append::of(batches) {
+            let all_new: Vec<_> = batches.iter().map(|batch| vec![Verdict::New; batch.events.len()]).collect();
+            let rows = new_rows(batches, &ids, &all_new);
+            let packs = self.packs(&rows);
+            if append.commit(&mut self.db.connection, self.erasures, packs).await? {
+                return Ok(all_new);
+            }
+        }
+        while !self.begin().await? {
+            ids = self.name_ids(batches).await?;
+        }
         let connection = &mut self.db.connection;
-        let mut ids = Vec::with_capacity(batches.len());
-        for batch in batches {
-            ids.push(self.names.ids(connection, batch).await?);
-        }
-
-        // A server set to acknowledge before it has flushed would break our own acknowledgement.
-        let begin = format!(
-            "BEGIN ISOLATION LEVEL READ COMMITTED;
-             SELECT pg_advisory_xact_lock_shared({}),
-                    CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END;
-             SELECT EXISTS (SELECT FROM playheat.tombstones)",
-            locks::WRITES
-        );
-        let begun = sqlx::raw_sql(AssertSqlSafe(begin)).fetch_all(&mut *connection).await?;
-        let any_erased = begun.last().map_or(Ok(true), |row| row.try_get(0))?;
-        let buried = if any_erased { Tombstones::among(connection, batches).await? } else { Tombstones::default() };
+        let buried =
+            if self.erasures > 0 { Tombstones::among(connection, batches).await? } else { Tombstones::default() };
         let verdicts = ledger::judge(connection, batches, &buried).await?;
-
-        let mut fresh = Vec::with_capacity(verdicts.iter().map(Vec::len).sum());
-        for ((batch, ids), verdicts) in batches.iter().zip(&ids).zip(&verdicts) {
-            let new = batch.events.iter().zip(ids).zip(verdicts).filter(|(_, verdict)| **verdict == Verdict::New);
-            fresh.extend(new.map(|((event, ids), _)| rows::Row { batch, event, ids: *ids }));
+        let rows = new_rows(batches, &ids, &verdicts);
+        if !rows.is_empty() {
+            sqlx::query("SELECT playheat.add_packs($1)")
+                .bind(self.packs(&rows))
+                .execute(&mut self.db.connection)
+                .await?;
         }
-        if !fresh.is_empty() {
-            let first_arrival = reserve_arrivals(fresh.len() as i64);
-            let stored =
-                |row: &rows::Row<'_>, bytes| *self.unreported_bytes.entry(row.batch.game.id).or_default() += bytes;
-            let (columns, bytes) = rows::encode(&fresh, first_arrival, stored);
-            let day = DateTime::from_timestamp_micros(first_arrival).unwrap_or_default().date_naive();
-            let copy = format!("COPY {} ({columns}) FROM STDIN (FORMAT binary)", partitions::table(day));
-            let mut copy = connection.copy_in_raw(&copy).await?;
-            copy.send(bytes).await?;
-            copy.finish().await?;
-        }
-        problems::record(connection, batches, &verdicts, &buried).await?;
-        sqlx::raw_sql("COMMIT").execute(connection).await?;
+        problems::record(&mut self.db.connection, batches, &verdicts, &buried).await?;
+        sqlx::raw_sql("COMMIT").execute(&mut self.db.connection).await?;
         Ok(verdicts)
     }
 
-    pub async fn report_usage(&mut self) -> Result<()> {
-        while let Some((game, bytes)) = self.unreported_bytes.pop_first() {
-            sqlx::query(
-                "INSERT INTO playheat.usage AS u SELECT id, (now() AT TIME ZONE 'UTC')::date, $2 FROM playheat.games WHERE id = $1
-                 ON CONFLICT (game, day) DO UPDATE SET bytes = u.bytes + excluded.bytes",
-            )
-            .bind(game)
-            .bind(bytes)
-            .execute(&mut self.db.connection)
-            .await?;
+    async fn name_ids(&mut self, batches: &[&Batch]) -> Result<NameIds> {
+        let mut ids = Vec::with_capacity(batches.len());
+        for batch in batches {
+            ids.push(self.names.ids(&mut self.db.connection, batch).await?);
         }
-        Ok(())
+        Ok(ids)
+    }
+
+    /// Begins a transaction, unless an erasure may have removed names since their ids were found.
+    async fn begin(&mut self) -> Result<bool> {
+        let begin = "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT playheat.begin_writing()";
+        let begun = sqlx::raw_sql(begin).fetch_all(&mut self.db.connection).await?;
+        let erasures = begun.last().ok_or(sqlx::Error::RowNotFound)?.try_get(0)?;
+        let current = std::mem::replace(&mut self.erasures, erasures) == erasures;
+        if !current {
+            self.names = names::Names::default();
+            sqlx::raw_sql("ROLLBACK").execute(&mut self.db.connection).await?;
+        }
+        Ok(current)
+    }
+
+    fn packs<'r>(&self, rows: &'r [packs::Row<'r>]) -> Packs<'r> {
+        Packs { rows, first_arrival: reserve_arrivals(rows.len() as i64), row_type: self.pack_type }
     }
 
     /// Tomorrow's too, for the transaction that is under way at midnight.
@@ -138,6 +141,15 @@ impl Writer {
         }
         Ok(())
     }
+}
+
+fn new_rows<'b>(batches: &[&'b Batch], ids: &NameIds, verdicts: &[Vec<Verdict>]) -> Vec<packs::Row<'b>> {
+    let mut rows = Vec::with_capacity(verdicts.iter().map(Vec::len).sum());
+    for ((batch, ids), verdicts) in batches.iter().zip(ids).zip(verdicts) {
+        let new = batch.events.iter().zip(ids).zip(verdicts).filter(|(_, verdict)| **verdict == Verdict::New);
+        rows.extend(new.map(|((event, ids), _)| packs::Row { batch, event, ids: *ids }));
+    }
+    rows
 }
 
 /// The first of `count` microseconds, all on one day, that no other event of this process has.

@@ -6,7 +6,7 @@ use playheat_schema::{Event, event::hashed_key};
 use rustc_hash::FxHashMap;
 use sqlx::PgConnection;
 
-use super::Batch;
+use super::{Batch, tombstones::Tombstones};
 use crate::Result;
 
 /// Past this, text is stored inside its event: nothing is lost, and endless distinct names cost no memory.
@@ -42,10 +42,10 @@ impl GameNames {
     }
 
     /// Each event's ids, and the texts that have none.
-    fn look_up<'e>(&self, events: &'e [Event]) -> (Vec<[Option<i32>; 5]>, Vec<&'e str>) {
+    fn look_up<'e>(&self, events: impl IntoIterator<Item = &'e Event>) -> (Vec<[Option<i32>; 5]>, Vec<&'e str>) {
         let mut missing = Vec::new();
         let mut previous: [(&str, Option<i32>); 5] = [("", None); 5];
-        let ids = events.iter().map(|event| {
+        let ids = events.into_iter().map(|event| {
             let texts = texts(event);
             std::array::from_fn(|at| {
                 let text = texts[at]?;
@@ -75,7 +75,10 @@ impl Names {
             known.newest_id = known.newest_id.max(id);
             known.remember(id, text);
         }
-        let (_, mut missing) = known.look_up(&batch.events);
+        // What an erased player sends again must not bring their tags back.
+        let buried = Tombstones::among(connection, &[batch]).await?;
+        let kept = |event: &&Event| !buried.cover(&batch.game, Some(&event.session.name), event.session.player.as_deref());
+        let (_, mut missing) = known.look_up(batch.events.iter().filter(kept));
         // In one order everywhere, or two writers could deadlock.
         missing.sort_unstable();
         missing.dedup();

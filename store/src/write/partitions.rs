@@ -6,11 +6,11 @@ use sqlx::{AssertSqlSafe, PgConnection};
 use crate::{Result, locks};
 
 pub fn table(day: NaiveDate) -> String {
-    day.format("playheat.event_rows_%Y%m%d").to_string()
+    day.format("playheat.event_packs_%Y%m%d").to_string()
 }
 
 pub fn day_of(table: &str) -> Option<NaiveDate> {
-    NaiveDate::parse_from_str(table, "event_rows_%Y%m%d").ok()
+    NaiveDate::parse_from_str(table, "event_packs_%Y%m%d").ok()
 }
 
 /// Creates, then attaches: `CREATE ... PARTITION OF` would wait behind a long report.
@@ -20,8 +20,8 @@ pub async fn ensure(connection: &mut PgConnection, day: NaiveDate) -> Result<()>
         "DO $$ BEGIN
              PERFORM pg_advisory_xact_lock({});
              IF NOT EXISTS (SELECT FROM pg_tables WHERE schemaname || '.' || tablename = '{table}') THEN
-                 CREATE TABLE {table} (LIKE playheat.event_rows);
-                 ALTER TABLE playheat.event_rows ATTACH PARTITION {table}
+                 CREATE TABLE {table} (LIKE playheat.event_packs) WITH (toast_tuple_target = 8160);
+                 ALTER TABLE playheat.event_packs ATTACH PARTITION {table}
                      FOR VALUES FROM ('{day} 00:00+00') TO ('{next} 00:00+00');
              END IF;
          END $$",

@@ -15,10 +15,10 @@ use tokio::{
 use super::{Batch, Writer};
 use crate::{Address, Error, Result};
 
-const WRITERS: usize = 3;
+const WRITERS: usize = 2;
 const WAITING_REQUESTS: usize = 4_096;
 const EVENTS_PER_TRANSACTION: usize = 20_000;
-const USAGE_INTERVAL: Duration = Duration::from_millis(500);
+const IDLE_CHECK: Duration = Duration::from_millis(500);
 const APPLICATION: &str = "playheat-writer";
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -78,16 +78,11 @@ struct Worker {
 
 impl Worker {
     async fn run(mut self, receiver: Arc<Mutex<mpsc::Receiver<Job>>>) {
-        let mut usage_reported = Instant::now();
         loop {
-            match timeout(USAGE_INTERVAL, gather(&receiver)).await {
+            match timeout(IDLE_CHECK, gather(&receiver)).await {
                 Ok(Some(jobs)) => self.commit(jobs).await,
-                Ok(None) => return self.report_usage().await,
-                Err(_idle) => {}
-            }
-            if usage_reported.elapsed() >= USAGE_INTERVAL {
-                self.report_usage().await;
-                usage_reported = Instant::now();
+                Ok(None) => return,
+                Err(_idle) => self.check_connection().await,
             }
         }
     }
@@ -132,14 +127,10 @@ impl Worker {
         timeout(self.deadline, attempt).await.unwrap_or(Err(Error::Deadline))
     }
 
-    /// Also finds a connection that the server has closed while idle, before a request does.
-    async fn report_usage(&mut self) {
+    /// Finds a connection that the server has closed while idle, before a request does.
+    async fn check_connection(&mut self) {
         let Some(mut writer) = self.writer.take() else { return };
-        let report = async {
-            writer.report_usage().await?;
-            writer.db.is_writable().await
-        };
-        if matches!(timeout(self.deadline, report).await, Ok(Ok(true))) {
+        if matches!(timeout(self.deadline, writer.db.is_writable()).await, Ok(Ok(true))) {
             self.writer = Some(writer);
         }
     }
@@ -173,5 +164,5 @@ async fn connect(address: &Address, deadline: Duration) -> Result<Writer> {
     .bind(deadline.as_secs_f64())
     .execute(&mut db.connection)
     .await?;
-    Ok(Writer::new(db))
+    Writer::new(db).await
 }

@@ -15,21 +15,26 @@ fn keys<'a>(game: &'a Game, session: Option<&'a str>, player: Option<&'a str>) -
     subjects.into_iter().flatten().map(|subject| subject.tombstone(game)).chain([game_tombstone(game)])
 }
 
+/// Every tombstone that would cover one of the batches' senders.
+pub fn possible(batches: &[&Batch]) -> Vec<Uuid> {
+    let mut wanted = Vec::new();
+    for batch in batches {
+        for run in batch.events.chunk_by(|one, next| one.session.key == next.session.key) {
+            wanted.extend(keys(&batch.game, Some(&run[0].session.name), run[0].session.player.as_deref()));
+        }
+        for reject in &batch.rejects {
+            wanted.extend(keys(&batch.game, reject.session.as_deref(), reject.player.as_deref()));
+        }
+    }
+    wanted.sort_unstable();
+    wanted.dedup();
+    wanted
+}
+
 impl Tombstones {
     pub async fn among(connection: &mut PgConnection, batches: &[&Batch]) -> Result<Self> {
-        let mut wanted = Vec::new();
-        for batch in batches {
-            for run in batch.events.chunk_by(|one, next| one.session.key == next.session.key) {
-                wanted.extend(keys(&batch.game, Some(&run[0].session.name), run[0].session.player.as_deref()));
-            }
-            for reject in &batch.rejects {
-                wanted.extend(keys(&batch.game, reject.session.as_deref(), reject.player.as_deref()));
-            }
-        }
-        wanted.sort_unstable();
-        wanted.dedup();
         let select = "SELECT key FROM playheat.tombstones WHERE key = ANY($1)";
-        let found: Vec<Uuid> = sqlx::query_scalar(select).bind(wanted).fetch_all(connection).await?;
+        let found: Vec<Uuid> = sqlx::query_scalar(select).bind(possible(batches)).fetch_all(connection).await?;
         Ok(Self(found.into_iter().collect()))
     }
 

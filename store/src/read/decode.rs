@@ -1,0 +1,98 @@
+//! A pack of events from Postgres's binary COPY format.
+
+use playheat_schema::time::Micros;
+use uuid::Uuid;
+
+use crate::write::packs::POSTGRES_EPOCH;
+
+/// A stored event, with its repeated text still as ids.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Row<'a> {
+    pub arrived_at: Micros,
+    pub seq: Option<i64>,
+    pub time: Option<Micros>,
+    pub clock_offset: Option<Micros>,
+    pub value: Option<f64>,
+    /// Type, level, name, cause and context.
+    pub name_ids: [Option<i32>; 5],
+    pub position: [Option<f32>; 3],
+    pub from: [Option<f32>; 3],
+    pub health: Option<f32>,
+    pub duration: Option<f32>,
+    pub id: Option<&'a str>,
+    pub props: Option<&'a str>,
+    /// Those of the five names that have no id, as a JSON array.
+    pub inline_names: Option<&'a str>,
+}
+
+/// Events of one session that arrived together.
+#[derive(Debug)]
+pub struct Pack<'a> {
+    pub key: Uuid,
+    pub session: &'a str,
+    pub player: Option<&'a str>,
+    pub imported: bool,
+    pub rows: Vec<Row<'a>>,
+}
+
+/// In these methods the outer `None` is a malformed tuple and the inner one is SQL's NULL.
+struct Fields<'a>(&'a [u8]);
+
+impl<'a> Fields<'a> {
+    #[inline]
+    fn next<T>(&mut self, read: impl Fn(&'a [u8]) -> Option<T>) -> Option<Option<T>> {
+        let (length, rest) = self.0.split_first_chunk()?;
+        let length = usize::try_from(i32::from_be_bytes(*length)).ok();
+        let (field, rest) = rest.split_at_checked(length.unwrap_or(0))?;
+        self.0 = rest;
+        length.map_or(Some(None), |_| read(field).map(Some))
+    }
+
+    /// Hands each of an array's values to its row.
+    #[inline]
+    fn array<T>(
+        &mut self,
+        rows: &mut [Row<'a>],
+        read: impl Fn(&'a [u8]) -> Option<T> + Copy,
+        set: impl Fn(&mut Row<'a>, Option<T>),
+    ) -> Option<()> {
+        const HEADER_BYTES: usize = 20;
+        let Some(mut values) = self.next(|array| array.get(HEADER_BYTES..).map(Fields))? else { return Some(()) };
+        let mut rows = rows.iter_mut();
+        while !values.0.is_empty() {
+            set(rows.next()?, values.next(read)?);
+        }
+        Some(())
+    }
+}
+
+fn fixed<const N: usize, T>(from_bytes: impl Fn([u8; N]) -> T + Copy) -> impl Fn(&[u8]) -> Option<T> + Copy {
+    move |bytes| bytes.try_into().ok().map(from_bytes)
+}
+
+/// From the session's name and player, then the columns of `event_packs`.
+pub fn pack<'a>(tuple: &'a [u8]) -> Option<Pack<'a>> {
+    let (integer, bigint, real) = (fixed(i32::from_be_bytes), fixed(i64::from_be_bytes), fixed(f32::from_be_bytes));
+    let text = |bytes: &'a [u8]| str::from_utf8(bytes).ok();
+    let jsonb = |bytes: &'a [u8]| text(bytes.get(1..)?);
+    let fields = &mut Fields(tuple.get(2..)?);
+    let (session, player) = (fields.next(text)??, fields.next(text)?);
+    let (first, key) = (fields.next(bigint)?? + POSTGRES_EPOCH, fields.next(fixed(Uuid::from_bytes))??);
+    let (_game, import, events) = (fields.next(integer)?, fields.next(integer)?, fields.next(integer)??);
+    let mut all: Vec<_> = (0..events.into()).map(|place| Row { arrived_at: first + place, ..Row::default() }).collect();
+    let rows = &mut all[..];
+    fields.array(rows, integer, |row, place| row.arrived_at = first + i64::from(place.unwrap_or(0)))?;
+    fields.array(rows, bigint, |row, seq| row.seq = seq)?;
+    fields.array(rows, bigint, |row, time| row.time = time)?;
+    fields.array(rows, bigint, |row, offset| row.clock_offset = offset)?;
+    fields.array(rows, fixed(f64::from_be_bytes), |row, value| row.value = value)?;
+    (0..5).try_for_each(|at| fields.array(rows, integer, |row, id| row.name_ids[at] = id))?;
+    (0..3).try_for_each(|axis| fields.array(rows, real, |row, at| row.position[axis] = at))?;
+    (0..3).try_for_each(|axis| fields.array(rows, real, |row, at| row.from[axis] = at))?;
+    fields.array(rows, real, |row, health| row.health = health)?;
+    fields.array(rows, real, |row, duration| row.duration = duration)?;
+    fields.array(rows, text, |row, id| row.id = id)?;
+    fields.array(rows, jsonb, |row, props| row.props = props)?;
+    fields.array(rows, jsonb, |row, names| row.inline_names = names)?;
+    Some(Pack { key, session, player, imported: import.is_some(), rows: all })
+}

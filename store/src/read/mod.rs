@@ -1,0 +1,203 @@
+//! Reading a game's events by binary COPY, from one snapshot.
+
+mod decode;
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use chrono::{Days, NaiveDate};
+pub use decode::{Pack, Row};
+use futures_util::TryStreamExt;
+use playheat_schema::{
+    Event, Identity, Session,
+    time::{self, Micros},
+};
+use rustc_hash::FxHashMap;
+use sqlx::{AssertSqlSafe, Connection, PgConnection, Postgres, Transaction};
+use uuid::Uuid;
+
+use crate::{Day, Db, Error, Game, Result, Subject, days};
+
+/// Which of a game's events to read.
+#[derive(Clone, Copy, Debug)]
+pub enum Scope<'a> {
+    All,
+    Of(Subject<'a>),
+    ArrivedOn(NaiveDate),
+    ArrivedSince(Micros),
+    /// At least the last `events`, of those that arrived since a time.
+    Newest {
+        events: usize,
+        since: Micros,
+    },
+}
+
+/// A stored event, and when it arrived.
+pub struct Arrival {
+    pub event: Event,
+    pub at: Micros,
+    pub imported: bool,
+}
+
+impl Arrival {
+    /// The arrival that dates an event with no calendar time. An import's says nothing.
+    pub fn live(&self) -> Option<Micros> {
+        (!self.imported).then_some(self.at)
+    }
+}
+
+pub struct Snapshot<'db> {
+    transaction: Transaction<'db, Postgres>,
+    game: i32,
+    /// What the ids in rows stand for.
+    pub names: Arc<FxHashMap<i32, Arc<str>>>,
+}
+
+impl Db {
+    pub async fn snapshot(&mut self, game: &Game) -> Result<Snapshot<'_>> {
+        let mut transaction = self.connection.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?;
+        let names = sqlx::query_as("SELECT id, text FROM playheat.names WHERE game = $1")
+            .bind(game.id)
+            .fetch(&mut *transaction)
+            .map_ok(|(id, text): (i32, String)| (id, text.into()))
+            .try_collect()
+            .await?;
+        Ok(Snapshot { transaction, game: game.id, names: Arc::new(names) })
+    }
+}
+
+impl Snapshot<'_> {
+    pub async fn days(&mut self) -> Result<Vec<Day>> {
+        days::of(&mut self.transaction, self.game).await
+    }
+
+    /// How many events were repaired, and how many rejected.
+    pub async fn problem_totals(&mut self) -> Result<(u64, u64)> {
+        let (repaired, rejected): (i64, i64) = sqlx::query_as(
+            "SELECT coalesce(sum(repaired), 0)::bigint, coalesce(sum(rejected), 0)::bigint FROM (
+                 SELECT repaired, rejected FROM playheat.imports WHERE game = $1
+                 UNION ALL
+                 SELECT events * (NOT rejected)::int, events * rejected::int
+                 FROM playheat.problem_counts WHERE game = $1 AND code = '') counts",
+        )
+        .bind(self.game)
+        .fetch_one(&mut *self.transaction)
+        .await?;
+        Ok((repaired as u64, rejected as u64))
+    }
+
+    /// Visits packs in no particular order.
+    pub async fn packs(&mut self, scope: Scope<'_>, visit: impl FnMut(Pack<'_>) -> Result<()>) -> Result<()> {
+        let select = self.select(scope).await?;
+        copy_out(&mut self.transaction, &select, visit).await
+    }
+
+    /// Visits events in their order of arrival, which costs a sort in the database.
+    pub async fn events(mut self, scope: Scope<'_>, mut visit: impl FnMut(Arrival) -> Result<()>) -> Result<()> {
+        let select = format!("SELECT * FROM ({}) packs ORDER BY arrived_at", self.select(scope).await?);
+        // The packs of one transaction may interleave, so events wait until no later pack can come before them.
+        let mut waiting: BTreeMap<(Micros, Uuid), Arrival> = BTreeMap::new();
+        let merge = copy_out(&mut self.transaction, &select, |pack| {
+            while let Some(entry) = waiting.first_entry().filter(|entry| entry.key().0 < pack.rows[0].arrived_at) {
+                visit(entry.remove())?;
+            }
+            let session =
+                Arc::new(Session { key: pack.key, name: pack.session.into(), player: pack.player.map(Into::into) });
+            for row in &pack.rows {
+                let mut arrival =
+                    Arrival { event: event(&self.names, &session, row)?, at: row.arrived_at, imported: pack.imported };
+                // Two processes can hand out the same microsecond.
+                while waiting.contains_key(&(arrival.at, pack.key)) {
+                    arrival.at += 1;
+                }
+                waiting.insert((arrival.at, pack.key), arrival);
+            }
+            Ok(())
+        });
+        merge.await?;
+        waiting.into_values().try_for_each(visit)?;
+        self.close().await
+    }
+
+    /// Without this, the transaction stays open until the connection is next used.
+    pub async fn close(self) -> Result<()> {
+        Ok(self.transaction.commit().await?)
+    }
+
+    /// COPY takes no parameters, so only ids and times of our own making go into its text.
+    async fn select(&mut self, scope: Scope<'_>) -> Result<String> {
+        let narrowing = match scope {
+            Scope::All => String::new(),
+            Scope::Of(subject) => {
+                let (column, id) = subject.column();
+                let keys = format!("SELECT key::text FROM playheat.sessions WHERE game = $1 AND {column} = $2");
+                let keys = sqlx::query_scalar(AssertSqlSafe(keys)).bind(self.game).bind(id);
+                let keys: Vec<String> = keys.fetch_all(&mut *self.transaction).await?;
+                format!("AND p.session_key = ANY('{{{}}}')", keys.join(","))
+            }
+            Scope::ArrivedOn(day) => {
+                format!("AND p.arrived_at >= '{day} 00:00+00' AND p.arrived_at < '{} 00:00+00'", day + Days::new(1))
+            }
+            Scope::ArrivedSince(time) => format!("AND p.arrived_at >= '{}'", time::format(time)),
+            Scope::Newest { events, since } => {
+                format!("AND p.arrived_at >= '{}' ORDER BY p.arrived_at DESC LIMIT {events}", time::format(since))
+            }
+        };
+        Ok(format!(
+            "SELECT s.session, s.player, p.* FROM playheat.event_packs p JOIN playheat.sessions s ON s.key = p.session_key
+             WHERE p.game = {} {narrowing}",
+            self.game
+        ))
+    }
+}
+
+async fn copy_out(
+    connection: &mut PgConnection,
+    select: &str,
+    mut visit: impl FnMut(Pack<'_>) -> Result<()>,
+) -> Result<()> {
+    let mut messages = connection.copy_out_raw(&format!("COPY ({select}) TO STDOUT (FORMAT binary)")).await?;
+    // The protocol sends one message a row; the first also carries the format's header.
+    let mut header_bytes = 19;
+    while let Some(message) = messages.try_next().await? {
+        let tuple = message.get(std::mem::take(&mut header_bytes)..).unwrap_or_default();
+        if !tuple.is_empty() && tuple != [0xff, 0xff] {
+            let pack = decode::pack(tuple).filter(|pack| !pack.rows.is_empty());
+            visit(pack.ok_or(Error::Damaged("a pack of events could not be decoded"))?)?;
+        }
+    }
+    Ok(())
+}
+
+impl Row<'_> {
+    /// Those of type, level, name, cause and context that have no id.
+    pub fn texts_without_ids(&self) -> Result<[Option<String>; 5]> {
+        let parse = |text| serde_json::from_str(text).map_err(|_| Error::Damaged("an event's names could not be read"));
+        self.inline_names.map_or_else(|| Ok(Default::default()), parse)
+    }
+}
+
+fn event(names: &FxHashMap<i32, Arc<str>>, session: &Arc<Session>, row: &Row<'_>) -> Result<Event> {
+    let inline = row.texts_without_ids()?;
+    let text = |at: usize| match row.name_ids[at] {
+        Some(id) => names.get(&id).cloned().map(Some).ok_or(Error::Damaged("an event refers to a missing name")),
+        None => Ok(inline[at].as_deref().map(Arc::from)),
+    };
+    Ok(Event {
+        session: session.clone(),
+        identity: row.seq.map_or(Identity::Unknown, Identity::Seq),
+        id: row.id.map(Arc::from),
+        time: row.time,
+        clock_offset: row.clock_offset,
+        type_name: text(0)?.ok_or(Error::Damaged("an event has no type"))?.to_string().into(),
+        level: text(1)?,
+        name: text(2)?,
+        cause: text(3)?,
+        context: text(4)?,
+        position: row.position,
+        from: row.from,
+        value: row.value,
+        health: row.health,
+        duration: row.duration,
+        props: row.props.map(str::to_owned),
+    })
+}
