@@ -1,8 +1,11 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::commands::{demo, erase, export, game, import, init, key, report, tail};
+use crate::{
+    Usage,
+    commands::{demo, erase, export, game, import, init, key, report, serve, tail},
+};
 
 /// Self-hosted game telemetry: completion rates, death heat maps, and what to tune.
 #[derive(Parser)]
@@ -16,12 +19,19 @@ pub struct Arguments {
 
 #[derive(Args)]
 pub struct Shared {
-    /// The settings file [default: ./playheat.toml, if it exists]
+    /// The settings file; `serve` takes one for each game [default: ./playheat.toml, if it exists]
     #[arg(long, global = true, value_name = "FILE")]
-    pub config: Option<PathBuf>,
+    pub config: Vec<PathBuf>,
     /// The Postgres database [default: a private one under PLAYHEAT_DATA_DIR]
     #[arg(long, global = true, env = "DATABASE_URL", hide_env_values = true, value_name = "URL")]
     pub database_url: Option<String>,
+}
+
+impl Shared {
+    pub fn only_config(&self) -> anyhow::Result<Option<&Path>> {
+        anyhow::ensure!(self.config.len() < 2, Usage("only `serve` takes --config more than once"));
+        Ok(self.config.first().map(PathBuf::as_path))
+    }
 }
 
 #[derive(Subcommand)]
@@ -36,14 +46,14 @@ pub enum Command {
     /// List, rotate or revoke a game's ingest keys
     #[command(subcommand)]
     Key(key::Command),
-    /// Take games' events over HTTP
-    Serve(Box<playheat_ingest::http::Options>),
+    /// Take games' events over HTTP, serve the dashboard, and make the nightly reports
+    Serve(Box<serve::Arguments>),
     /// Show a game's events and rejects as they arrive
     Tail(tail::Arguments),
     /// Load files or folders of events into the database
     Import(import::Arguments),
     /// Write a report folder, from the database or straight from files
-    Report(report::Arguments),
+    Report(Box<report::Arguments>),
     /// Write out a game's events
     Export(export::Arguments),
     /// Remove a player or a session for good

@@ -44,9 +44,12 @@ pub struct Connection {
 
 impl Context {
     pub fn new(shared: &Shared) -> Result<Self> {
-        let path = shared.config.as_deref().or(Some(Path::new(DEFAULT_CONFIG)).filter(|path| path.exists()));
-        let settings = path.map(read_settings).transpose()?.unwrap_or_default();
-        Ok(Self { settings, database_url: shared.database_url.clone().filter(|url| !url.is_empty()) })
+        let settings = shared.only_config()?.or(default_config()).map(read_settings).transpose()?.unwrap_or_default();
+        Ok(Self { settings, ..Self::without_settings(shared) })
+    }
+
+    pub fn without_settings(shared: &Shared) -> Self {
+        Self { settings: Settings::default(), database_url: shared.database_url.clone().filter(|url| !url.is_empty()) }
     }
 
     pub fn game_name<'a>(&'a self, which: &'a WhichGame) -> Result<&'a str> {
@@ -72,6 +75,14 @@ impl Context {
         let game = connection.db.game(name).await?;
         Ok((connection, game))
     }
+}
+
+pub fn default_config() -> Option<&'static Path> {
+    Some(Path::new(DEFAULT_CONFIG)).filter(|path| path.exists())
+}
+
+pub fn reports_dir(nightly: &playheat_dashboards::nightly::Options) -> Result<PathBuf> {
+    nightly.reports.clone().map_or_else(|| Ok(data_dir()?.join("reports")), Ok)
 }
 
 pub fn data_dir() -> Result<PathBuf> {

@@ -25,14 +25,17 @@ impl std::fmt::Display for Usage {
     }
 }
 
-#[tokio::main]
-async fn main() -> ExitCode {
+fn main() -> ExitCode {
     let arguments = Arguments::parse();
     match &arguments.command {
-        Command::Serve(options) => logging::for_service(options.log_format),
+        Command::Serve(serve) => logging::for_service(serve.ingest.log_format),
         _ => logging::for_terminal(),
     }
-    match run(arguments).await {
+    // Before any other thread exists, so that all inherit it.
+    if matches!(&arguments.command, Command::Report(report) if report.nightly) {
+        playheat_dashboards::priority::lower_process();
+    }
+    match tokio::runtime::Runtime::new().map_err(Into::into).and_then(|runtime| runtime.block_on(run(arguments))) {
         Ok(code) => code,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
@@ -54,12 +57,12 @@ async fn run(Arguments { shared, command }: Arguments) -> anyhow::Result<ExitCod
     use commands::{demo, erase, export, game, import, init, key, report, serve, tail};
     let context = || Context::new(&shared);
     match command {
-        Command::Report(arguments) => return report::run(&context()?, arguments).await,
+        Command::Report(arguments) => return report::run(&context()?, *arguments).await,
         Command::Demo(arguments) => demo::run(arguments).await,
-        Command::Init(arguments) => init::run(shared.config.as_deref(), &arguments),
+        Command::Init(arguments) => init::run(shared.only_config()?, &arguments),
         Command::Game(command) => game::run(&context()?, command).await,
         Command::Key(command) => key::run(&context()?, command).await,
-        Command::Serve(options) => serve::run(&context()?, *options).await,
+        Command::Serve(arguments) => serve::run(&shared, *arguments).await,
         Command::Import(arguments) => import::run(&context()?, arguments).await,
         Command::Export(arguments) => export::run(&context()?, arguments).await,
         Command::Erase(arguments) => erase::run(&context()?, arguments).await,

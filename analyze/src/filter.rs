@@ -19,6 +19,8 @@ pub struct Condition {
     pub key: String,
     pub value: String,
     pub negated: bool,
+    /// The value is text that was picked from a list, and no pattern.
+    pub exact: bool,
 }
 
 impl FromStr for Condition {
@@ -28,15 +30,23 @@ impl FromStr for Condition {
         let (key, value) =
             text.split_once('=').filter(|(key, _)| !key.is_empty()).ok_or("write KEY=VALUE or KEY!=VALUE")?;
         let (key, negated) = key.strip_suffix('!').map_or((key, false), |key| (key, true));
-        Ok(Self { key: key.trim().to_owned(), value: value.trim().to_owned(), negated })
+        Ok(Self { key: key.trim().to_owned(), value: value.trim().to_owned(), negated, exact: false })
     }
 }
 
 impl Condition {
+    pub fn exactly(key: String, value: &str) -> Self {
+        Self { key, value: value.to_owned(), negated: false, exact: true }
+    }
+
+    fn pattern(&self) -> Pattern {
+        if self.exact { Pattern::Exact(self.value.clone()) } else { Pattern::glob(&self.value) }
+    }
+
     /// A mistyped cause would otherwise just give empty maps.
     pub(crate) fn warning(&self, names: &Names) -> Option<String> {
         let key = Key::named(&self.key, names).filter(|key| !matches!(key, Key::Player | Key::Session))?;
-        let test = Test::new(key, false, [self.value.as_str()].into_iter(), names);
+        let test = Test::new(key, false, [self.pattern()], names);
         (!test.matches_by_id.contains(&true))
             .then(|| format!("No event has the value in --where {self}; check its spelling."))
     }
@@ -102,18 +112,37 @@ impl Key {
     }
 }
 
+#[derive(Clone)]
+enum Pattern {
+    Exact(String),
+    Glob(WildMatch),
+}
+
+impl Pattern {
+    fn glob(text: &str) -> Self {
+        Self::Glob(WildMatch::new(text))
+    }
+
+    fn matches(&self, text: &str) -> bool {
+        match self {
+            Self::Exact(value) => value == text,
+            Self::Glob(glob) => glob.matches(text),
+        }
+    }
+}
+
 /// Passes what matches any of its patterns, or with `negated`, what matches none.
 #[derive(Clone)]
 struct Test {
     key: Key,
     negated: bool,
-    patterns: Vec<WildMatch>,
+    patterns: Vec<Pattern>,
     matches_by_id: Vec<bool>,
 }
 
 impl Test {
-    fn new<'v>(key: Key, negated: bool, values: impl Iterator<Item = &'v str>, names: &Names) -> Self {
-        let patterns: Vec<_> = values.map(WildMatch::new).collect();
+    fn new(key: Key, negated: bool, patterns: impl IntoIterator<Item = Pattern>, names: &Names) -> Self {
+        let patterns: Vec<_> = patterns.into_iter().collect();
         // Reports call a missing cause `unknown`, so filters do too.
         let unnamed = if key == Key::Cause { "unknown" } else { "" };
         let shown = |text| if str::is_empty(text) { unnamed } else { text };
@@ -158,7 +187,7 @@ impl Selection {
             tests.push(Test::new(
                 key,
                 condition.negated,
-                conditions.iter().filter(alike).map(|other| &*other.value),
+                conditions.iter().filter(alike).map(Condition::pattern),
                 names,
             ));
         }
@@ -217,7 +246,12 @@ impl Exclusion {
         let mut exclusion = Self { tests: Vec::new(), unknown_keys: Vec::new() };
         for (key, patterns) in &settings.exclude {
             match Key::named(key, names) {
-                Some(key) => exclusion.tests.push(Test::new(key, true, patterns.iter().map(|label| &*label.0), names)),
+                Some(key) => exclusion.tests.push(Test::new(
+                    key,
+                    true,
+                    patterns.iter().map(|label| Pattern::glob(&label.0)),
+                    names,
+                )),
                 None if key == EDITOR_TAG => {}
                 None => exclusion.unknown_keys.push(key.clone()),
             }
@@ -226,7 +260,7 @@ impl Exclusion {
         if let Some(editor) = Key::named(EDITOR_TAG, names)
             && !mentioned.any(|key| Key::named(key, names) == Some(editor))
         {
-            exclusion.tests.push(Test::new(editor, true, ["true"].into_iter(), names));
+            exclusion.tests.push(Test::new(editor, true, [Pattern::Exact("true".into())], names));
         }
         exclusion
     }

@@ -134,6 +134,8 @@ pub fn analyze(
         choices: figures::tables::choices(&plan, &views.advice().summary),
         complexity: figures::complexity::fit(&plan, &views.advice().summary),
         unlock: figures::tables::unlock(&plan),
+        fixed: None,
+        facets: figures::facets::of(names, &plan.survey),
     })
 }
 

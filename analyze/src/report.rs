@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use playheat_schema::settings::{Bounds, Plane, Role, Structure, Targets};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::heat::{Grid, Heat};
 pub use crate::{observe::places::Trail, plan::Sheet, source::InputCounts, stats::Rate};
@@ -38,6 +38,35 @@ pub struct Report {
     pub complexity: Option<Complexity>,
     /// What more logging would unlock.
     pub unlock: Option<String>,
+    /// In a nightly report: the last one's findings that are gone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fixed: Option<Vec<Fixed>>,
+    #[serde(skip)]
+    pub facets: Facets,
+}
+
+/// What there is to filter by, whatever this report was filtered by.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Facets {
+    /// Newest first.
+    pub builds: Vec<String>,
+    pub causes: Vec<String>,
+    pub tags: BTreeMap<String, Vec<String>>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Fixed {
+    pub kind: String,
+    pub level: Option<String>,
+    pub subject: Option<String>,
+    pub title: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    New,
+    Persisting,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -158,7 +187,7 @@ pub struct Map {
 }
 
 /// World coordinates. An axis that the game does not log is null.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
 pub struct Point {
     pub x: Option<f64>,
     pub y: Option<f64>,
@@ -225,6 +254,9 @@ pub struct Finding {
     /// For a lead: about how many more players would settle it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub players_needed: Option<u64>,
+    /// In a nightly report: whether the last one had it too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: Option<Status>,
     #[serde(skip)]
     pub chart: Chart,
     #[serde(skip)]

@@ -61,5 +61,5 @@ pub async fn run(arguments: Arguments) -> Result<()> {
     let events = source::load(&mut db, &game).await?;
     let request =
         Request { game: settings.game.clone().unwrap_or_default(), now: now.timestamp_micros(), ..Request::default() };
-    super::report::write(&events, &settings, &request, &arguments.out).map(drop)
+    super::report::write(super::report::analyse(&events, &settings, &request)?, &arguments.out).map(drop)
 }

@@ -5,6 +5,7 @@ pub mod game;
 pub mod import;
 pub mod init;
 pub mod key;
+mod nightly;
 mod parquet_export;
 pub mod report;
 pub mod serve;

@@ -4,17 +4,21 @@ use std::{
 };
 
 use anyhow::{Result, anyhow};
+use chrono::{DateTime, Utc};
 use playheat_analyze::{
     Condition, Request,
     report::{Report, Severity},
     source::{self, EventTable, TableBuilder},
     words::plural,
 };
+use playheat_dashboards::{nightly, uploads};
 use playheat_ingest::files;
 use playheat_schema::{
     Settings,
     time::{self, Micros},
 };
+use playheat_store::{Db, Game};
+use tempfile::TempDir;
 
 use super::{printable, say};
 use crate::{arguments::WhichGame, context::Context, progress};
@@ -56,6 +60,14 @@ pub struct Arguments {
     /// Exit with 3 if there is a finding this severe or worse
     #[arg(long, value_name = "SEVERITY")]
     fail_on: Option<FailOn>,
+    /// Do the nightly run: a dated report that the dashboard lists, with findings marked as new, persisting or fixed
+    #[arg(long, conflicts_with_all = ["files", "out", "since", "until"], help_heading = "The nightly run")]
+    pub nightly: bool,
+    /// From `serve`: do nothing if another replica has done the run that was scheduled for this time
+    #[arg(long, hide = true, requires = "nightly")]
+    scheduled: Option<DateTime<Utc>>,
+    #[command(flatten, next_help_heading = "The nightly run")]
+    night: nightly::Options,
 }
 
 fn moment(text: &str) -> Result<Micros, &'static str> {
@@ -65,9 +77,7 @@ fn moment(text: &str) -> Result<Micros, &'static str> {
         .and_then(|number| time::from_number(number, None).ok())
         .filter(|time| time::is_calendar(*time));
     let ago = || {
-        chrono::Utc::now()
-            .timestamp_micros()
-            .checked_sub(humantime::parse_duration(text).ok()?.as_micros().try_into().ok()?)
+        Utc::now().timestamp_micros().checked_sub(humantime::parse_duration(text).ok()?.as_micros().try_into().ok()?)
     };
     unix.or_else(|| time::from_text(text, None).ok())
         .or_else(ago)
@@ -75,20 +85,31 @@ fn moment(text: &str) -> Result<Micros, &'static str> {
 }
 
 pub async fn run(context: &Context, arguments: Arguments) -> Result<ExitCode> {
-    let Arguments { files, game, out, since, until, build, baseline, conditions, fail_on } = arguments;
-    let (name, events) = match files.first() {
-        Some(first) => {
-            let by_file = first.file_stem().map_or("game".into(), |stem| stem.to_string_lossy());
-            (context.game_name(&game).unwrap_or(&by_file).to_owned(), from_files(&files, &context.settings)?)
-        }
-        None => {
-            let (mut connection, game) = context.open_game(&game).await?;
-            (game.name.to_string(), source::load(&mut connection.db, &game).await?)
+    let Arguments { files, game, out, since, until, build, baseline, conditions, fail_on, nightly, scheduled, night } =
+        arguments;
+    let mut request =
+        Request { now: Utc::now().timestamp_micros(), since, until, build, baseline, conditions, ..Request::default() };
+    let report = if let Some(first) = files.first() {
+        let by_file = first.file_stem().map_or("game".into(), |stem| stem.to_string_lossy());
+        request.game = context.game_name(&game).unwrap_or(&by_file).to_owned();
+        write(analyse(&from_files(&files, &context.settings)?, &context.settings, &request)?, &out)?
+    } else {
+        let (mut connection, game) = context.open_game(&game).await?;
+        let db = &mut connection.db;
+        request.game = game.name.to_string();
+        // `serve` passes no --config for a game that has none, and the default file may be another game's.
+        let is_its_own = scheduled.is_none() || context.settings.game.as_ref().is_none_or(|name| *name == request.game);
+        let settings = if is_its_own { context.settings.clone() } else { Settings::default() };
+        if nightly {
+            let Some(report) = super::nightly::run(db, &game, settings, request, &night, scheduled).await? else {
+                return Ok(ExitCode::SUCCESS);
+            };
+            report
+        } else {
+            let (report, _images) = from_database(db, &game, settings, &request).await?;
+            write(report, &out)?
         }
     };
-    let request =
-        Request { game: name, now: chrono::Utc::now().timestamp_micros(), since, until, build, baseline, conditions };
-    let report = write(&events, &context.settings, &request, &out)?;
     let limit = fail_on.map(|limit| [Severity::High, Severity::Medium, Severity::Low][limit as usize]);
     let failing = report.findings.iter().filter(|finding| limit.is_some_and(|limit| finding.severity <= limit)).count();
     if failing > 0 {
@@ -109,16 +130,31 @@ fn from_files(paths: &[PathBuf], settings: &Settings) -> Result<EventTable> {
     Ok(builder.finish(tally.repaired, tally.rejected))
 }
 
-/// Analyses, writes the folder, and prints the worst findings and where the report is.
-pub fn write(events: &EventTable, settings: &Settings, request: &Request, out: &Path) -> Result<Report> {
-    let mut report = playheat_analyze::analyze(events, settings, request, &playheat_dashboards::image_size).map_err(|error| match error {
-        playheat_analyze::Error::NoEvents => anyhow!(
+/// The folder holds the game's uploaded images, which the report's pictures are drawn from.
+pub async fn from_database(
+    db: &mut Db,
+    game: &Game,
+    mut settings: Settings,
+    request: &Request,
+) -> Result<(Report, TempDir)> {
+    let (images, folder) = (db.images(game).await?, tempfile::tempdir()?);
+    uploads::apply(db, game, &images, folder.path(), &mut settings).await?;
+    Ok((analyse(&source::load(db, game).await?, &settings, request)?, folder))
+}
+
+pub fn analyse(events: &EventTable, settings: &Settings, request: &Request) -> Result<Report> {
+    playheat_analyze::analyze(events, settings, request, &playheat_dashboards::image_size).map_err(|error| match error {
+        playheat_analyze::Error::NoEvents => anyhow!(error).context(format!(
             "{0} has no events yet. Send some to `playheat serve`, or load files with `playheat import --game {0} FILE`; \
              `playheat game status {0}` shows any that were rejected",
             request.game
-        ),
+        )),
         other => other.into(),
-    })?;
+    })
+}
+
+/// Writes the folder, and prints the worst findings and where the report is.
+pub fn write(mut report: Report, out: &Path) -> Result<Report> {
     let bar = progress::counting("Drawing maps", report.levels.len() as u64);
     playheat_dashboards::write_report(&mut report, out, &|| bar.inc(1))?;
     drop(bar);

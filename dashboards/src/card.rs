@@ -12,6 +12,8 @@ pub struct Card<'r> {
     pub finding: &'r Finding,
     page: Option<&'r str>,
     close_up: Option<&'r str>,
+    /// Its hotspot's number on the level's map.
+    spot: Option<usize>,
     chart_title: &'r str,
     bars: Vec<Bar<'r>>,
     /// In percents of the chart's width, as the bars' ends are.
@@ -56,6 +58,9 @@ impl<'r> Card<'r> {
             finding,
             page: level.map(|level| level.page.as_str()),
             close_up: hotspot.map(|hotspot| hotspot.close_up.as_str()),
+            spot: level
+                .and_then(|level| (1..).zip(&level.hotspots).find(|(_, spot)| Some(spot.place) == finding.place))
+                .map(|(number, _)| number),
             chart_title: title,
             bars: bars.collect(),
             band: band.map(|band| band.map(along)),

@@ -1,32 +1,41 @@
-//! Every way out of playheat: pictures, pages and tables, all from one `Report`.
+//! Every way out of playheat, all from one `Report`: pictures, pages and tables, the dashboard, and the nightly run.
 
 mod card;
 mod charts;
 pub mod colour;
 mod folder;
 pub mod layer;
+pub mod nightly;
 mod pages;
 mod picture;
 mod pictures;
+pub mod priority;
+mod templates;
 pub mod text;
+pub mod uploads;
+mod viewer;
+pub mod web;
 
 use std::path::{Path, PathBuf};
 
 use folder::Staging;
 use playheat_analyze::report::Report;
+use rayon::prelude::*;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("cannot write {}: {reason}; choose another folder with --out", .path.display())]
+    #[error("cannot write {}: {reason}", .path.display())]
     Write { path: PathBuf, reason: std::io::Error },
-    #[error("{} exists and is not from an earlier report; choose an empty folder with --out", .0.display())]
+    #[error("{} exists and is not from an earlier report; write to an empty folder", .0.display())]
     WouldOverwrite(PathBuf),
     #[error("cannot draw a picture: {0}")]
     Draw(String),
     #[error("cannot make a page: {0:#}")]
     Page(#[from] minijinja::Error),
+    #[error(transparent)]
+    Store(#[from] playheat_store::Error),
 }
 
 impl Error {
@@ -46,10 +55,18 @@ pub fn image_size(path: &Path) -> Result<[u32; 2], String> {
 /// Writes the report folder, and fills in the report's paths. `level_done` is called as each level's maps are drawn.
 pub fn write_report(report: &mut Report, out: &Path, level_done: &(dyn Fn() + Sync)) -> Result<()> {
     let staging = Staging::new(out)?;
-    pictures::draw_all(report, &staging, level_done)?;
-    pages::write_all(report, &staging)?;
-    staging.write("summary.md", text::summary(report).as_bytes())?;
-    staging.write("levels.csv", text::levels_csv(report).as_bytes())?;
-    staging.write("report.json", (serde_json::to_string_pretty(report).map_err(Error::drawing)? + "\n").as_bytes())?;
+    pictures::name_files(report);
+    let draw = |sheet: pictures::Sheet<'_>| {
+        let mut warnings = Vec::new();
+        sheet.draw(&|_| true, &mut warnings, &mut |name, bytes| staging.write(name, &bytes))?;
+        sheet.is_whole_level.then(level_done);
+        Ok(warnings)
+    };
+    let mut warnings =
+        pictures::sheets(report).collect::<Vec<_>>().into_par_iter().map(draw).collect::<Result<Vec<_>>>()?.concat();
+    warnings.dedup();
+    report.warnings.extend(warnings);
+    pages::Pages::new(report).write_all(&staging)?;
+    text::files(report).into_iter().try_for_each(|(name, text)| staging.write(name, text(report).as_bytes()))?;
     staging.publish()
 }

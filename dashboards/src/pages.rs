@@ -1,14 +1,19 @@
-//! The HTML pages. They need no server, script or network, and every template escapes by default.
+//! A report's pages. In a folder they need no server, script or network; the dashboard serves the same ones.
 
-use minijinja::{Environment, UndefinedBehavior, Value, context, value::Serde};
-use playheat_analyze::{
-    report::{Level, MapKind, Maps, Rate, Report, Severity},
-    words,
-};
+use minijinja::{Value, context};
+use playheat_analyze::report::{Finding, Hotspot, Level, MapKind, Maps, Rate, Report, Severity};
 use playheat_schema::settings::{Band, Structure};
 use rayon::prelude::*;
 
-use crate::{Result, card::Card, charts, folder::Staging, text};
+use crate::{
+    Result,
+    card::Card,
+    charts,
+    folder::Staging,
+    pictures::{self, Sheet},
+    templates::{self, Root, value},
+    text, viewer,
+};
 
 const TOP_FINDINGS: usize = 3;
 const LISTED_FINDINGS: usize = 12;
@@ -16,69 +21,71 @@ const LISTED_FINDINGS: usize = 12;
 const LISTED_LEVELS: usize = 40;
 const GALLERY_MAPS: usize = 8;
 
-const TEMPLATES: [(&str, &str); 8] = [
-    ("base.html", include_str!("../templates/base.html")),
-    ("parts.html", include_str!("../templates/parts.html")),
-    ("index.html", include_str!("../templates/index.html")),
-    ("tables.html", include_str!("../templates/tables.html")),
-    ("level.html", include_str!("../templates/level.html")),
-    ("levels.html", include_str!("../templates/levels.html")),
-    ("findings.html", include_str!("../templates/findings.html")),
-    ("style.css", include_str!("../templates/style.css")),
-];
-
-fn value(data: impl serde::Serialize) -> Value {
-    Value::from(Serde(data))
+pub struct Pages<'r> {
+    report: &'r Report,
+    whole: Value,
+    cards: Vec<Card<'r>>,
 }
 
-fn environment() -> Result<Environment<'static>> {
-    let mut environment = Environment::new();
-    environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
-    TEMPLATES.into_iter().try_for_each(|(name, source)| environment.add_template(name, source))?;
-    let blank = || "\u{2013}".to_owned();
-    environment.add_filter("percent", move |share: Option<f64>| share.map_or_else(blank, words::percent));
-    environment.add_filter("number", move |number: Option<f64>| number.map_or_else(blank, words::number));
-    environment.add_filter("tally", move |count: Option<u64>| count.map_or_else(blank, words::count));
-    environment.add_filter("plural", |count: u64, noun: &str| words::plural(count, noun));
-    environment.add_filter("level", |name: &str| words::level(name));
-    Ok(environment)
-}
+impl<'r> Pages<'r> {
+    pub fn new(report: &'r Report) -> Self {
+        Self {
+            report,
+            whole: value(report),
+            cards: text::roots(report).map(|finding| Card::new(report, finding)).collect(),
+        }
+    }
 
-pub fn write_all(report: &Report, staging: &Staging) -> Result<()> {
-    let environment = environment()?;
-    let whole = value(report);
-    let write = |path: &str, template: &str, page: Value| {
-        let root = if path.contains('/') { "../" } else { "" };
-        let html = environment
-            .get_template(template)?
-            .render(context! { report => whole.clone(), root => Value::from_safe_string(root.into()), page })?;
-        staging.write(path, html.as_bytes())
-    };
-    let cards: Vec<_> = text::roots(report).map(|finding| Card::new(report, finding)).collect();
-    write("index.html", "index.html", overview(report, &cards)?)?;
-    if report.levels.len() > LISTED_LEVELS {
-        write("levels.html", "levels.html", context! {})?;
+    pub fn write_all(&self, staging: &Staging) -> Result<()> {
+        let lists = [
+            ("index.html", true),
+            ("levels.html", self.report.levels.len() > LISTED_LEVELS),
+            ("findings.html", self.cards.len() > TOP_FINDINGS + LISTED_FINDINGS),
+        ];
+        let lists = lists.into_iter().filter_map(|(path, needed)| needed.then_some(path));
+        let paths: Vec<&str> = lists.chain(self.report.levels.iter().map(|level| level.page.as_str())).collect();
+        paths.into_par_iter().try_for_each(|path| {
+            let root =
+                Root { path: if path.contains('/') { "../" } else { "" }.into(), query: String::new(), live: false };
+            staging.write(path, self.render(path, root, Value::from(()))?.unwrap_or_default().as_bytes())
+        })
     }
-    if cards.len() > TOP_FINDINGS + LISTED_FINDINGS {
-        write("findings.html", "findings.html", context! { cards => value(&cards) })?;
-    }
-    report.levels.par_iter().enumerate().try_for_each(|(at, level)| {
-        let here = |finding: &playheat_analyze::report::Finding| finding.level.as_ref() == Some(&level.level);
-        let floors: Vec<_> = level.floors.iter().map(|floor| context! { name => floor.floor.as_str(), maps => tabs(&floor.maps) }).collect();
-        let page = context! {
-            at,
-            cards => value(cards.iter().filter(|card| here(card.finding)).collect::<Vec<_>>()),
-            leads => value(report.leads.iter().filter(|lead| here(lead)).map(|lead| Card::new(report, lead)).collect::<Vec<_>>()),
-            maps => tabs(&level.maps),
-            floors,
+
+    /// `dashboard` is what surrounds the page there, and none in a report folder.
+    pub fn render(&self, path: &str, root: Root, dashboard: Value) -> Result<Option<String>> {
+        let (template, page) = match (path, self.report.levels.iter().position(|level| level.page == path)) {
+            (_, Some(at)) => ("level.html", self.level(at)),
+            ("index.html", _) => (path, overview(self.report, &self.cards)?),
+            ("levels.html", _) => (path, context! {}),
+            ("findings.html", _) => (path, context! { cards => value(&self.cards) }),
+            _ => return Ok(None),
         };
-        write(&level.page, "level.html", page)
-    })
+        let (report, game) = (self.whole.clone(), self.report.game.as_str());
+        templates::render(template, context! { report, game, root => value(root), dashboard, page }).map(Some)
+    }
+
+    fn level(&self, at: usize) -> Value {
+        let (report, level) = (self.report, &self.report.levels[at]);
+        let here = |finding: &Finding| finding.level.as_ref() == Some(&level.level);
+        let sheet =
+            |sheet: Sheet<'_>| context! { floor => value(sheet.floor), maps => maps(sheet.maps, &sheet.hotspots) };
+        let drawn = level.maps.get(&MapKind::Deaths);
+        context! {
+            at,
+            cards => value(self.cards.iter().filter(|card| here(card.finding)).collect::<Vec<_>>()),
+            leads => value(report.leads.iter().filter(|lead| here(lead)).map(|lead| Card::new(report, lead)).collect::<Vec<_>>()),
+            sheets => pictures::sheets_of(level).map(sheet).collect::<Value>(),
+            can_have_image => drawn.is_some_and(|map| !map.sheet.frame.is_strip()),
+            has_image => drawn.is_some_and(|map| map.sheet.image.is_some()),
+        }
+    }
 }
 
-fn tabs(maps: &Maps) -> Value {
+/// As tabs for a report folder, and as a viewer for the dashboard.
+fn maps(maps: &Maps, hotspots: &[(usize, &Hotspot)]) -> Value {
     let tab = |(kind, map): (&MapKind, _)| context! { map => value(map), text => value(text::map_text(*kind, map)) };
-    maps.iter().map(tab).collect()
+    let both = |viewer| context! { tabs => maps.iter().map(tab).collect::<Value>(), viewer => value(viewer) };
+    viewer::describe(maps, hotspots, |_| true).map_or(Value::from(()), both)
 }
 
 fn overview(report: &Report, cards: &[Card<'_>]) -> Result<Value> {
@@ -117,6 +124,6 @@ fn overview(report: &Report, cards: &[Card<'_>]) -> Result<Value> {
         charts,
         listed => worst(LISTED_LEVELS, |level| level.quits.unwrap_or(0)),
         gallery => worst(GALLERY_MAPS, drawn).into_iter().filter(|at| drawn(&report.levels[*at]) > 0).collect::<Vec<_>>(),
-        world_maps => report.world.as_ref().map_or(Value::from(()), |world| tabs(&world.maps)),
+        world_maps => report.world.as_ref().map_or(Value::from(()), |world| maps(&world.maps, &[])),
     })
 }

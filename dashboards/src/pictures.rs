@@ -1,86 +1,103 @@
-//! Drawing every map of a report, and giving each its file name.
+//! Giving every map of a report its file name, and drawing it.
 
 use playheat_analyze::{
     report::{Hotspot, Level, MapKind, Maps, Report},
     words,
 };
-use rayon::prelude::*;
 
 use crate::{
     Result,
-    folder::{Staging, slug},
+    folder::slug,
     layer,
     picture::{Backdrop, Coloured, Mount},
     text::map_text,
 };
 
-pub fn draw_all(report: &mut Report, staging: &Staging, level_done: &(dyn Fn() + Sync)) -> Result<()> {
-    let drawn = report.levels.par_iter_mut().map(|level| draw_level(level, staging).inspect(|_| level_done()));
-    let mut warnings: Vec<String> = drawn.collect::<Result<Vec<_>>>()?.concat();
-    if let Some(world) = &mut report.world {
-        Sheet { staging, name: "the whole world".into(), stem: "maps/world".into(), floor: None }.draw(
-            &mut world.maps,
-            &[],
-            &mut warnings,
-        )?;
+pub fn name_files(report: &mut Report) {
+    let name_maps = |maps: &mut Maps, stem: String| {
+        for (kind, map) in maps {
+            let stem = format!("maps/{stem}-{}", map_text(*kind, map).title.to_lowercase());
+            (map.png, map.layer) = (format!("{stem}.png"), format!("{stem}-layer.png"));
+        }
+    };
+    for level in &mut report.levels {
+        let stem = slug(&level.level);
+        level.page = format!("levels/{stem}.html");
+        for (number, hotspot) in (1..).zip(&mut level.hotspots) {
+            hotspot.close_up = format!("maps/{stem}-hotspot-{number}.png");
+        }
+        (1..)
+            .zip(&mut level.floors)
+            .for_each(|(number, floor)| name_maps(&mut floor.maps, format!("{stem}-floor-{number}")));
+        name_maps(&mut level.maps, stem);
     }
-    warnings.dedup();
-    report.warnings.extend(warnings);
-    Ok(())
+    report.world.iter_mut().for_each(|world| name_maps(&mut world.maps, "world".into()));
 }
 
-fn draw_level(level: &mut Level, staging: &Staging) -> Result<Vec<String>> {
-    let (name, stem) = (words::level(&level.level), slug(&level.level));
-    level.page = format!("levels/{stem}.html");
-    for (number, hotspot) in (1..).zip(&mut level.hotspots) {
-        hotspot.close_up = format!("maps/{stem}-hotspot-{number}.png");
-    }
-    let mut warnings = Vec::new();
-    Sheet { staging, name: name.clone(), stem: format!("maps/{stem}"), floor: None }.draw(
-        &mut level.maps,
-        &level.hotspots,
-        &mut warnings,
-    )?;
-    for (number, floor) in (1..).zip(&mut level.floors) {
-        let sheet = Sheet {
-            staging,
-            name: format!("{name}, {}", floor.floor),
-            stem: format!("maps/{stem}-floor-{number}"),
-            floor: Some(&floor.floor),
-        };
-        sheet.draw(&mut floor.maps, &level.hotspots, &mut warnings)?;
-    }
-    Ok(warnings)
-}
-
-struct Sheet<'a> {
-    staging: &'a Staging,
+/// The maps of a level, of one of its floors, or of the whole world.
+pub struct Sheet<'r> {
     name: String,
-    stem: String,
-    floor: Option<&'a String>,
+    pub maps: &'r Maps,
+    pub floor: Option<&'r String>,
+    /// With their numbers.
+    pub hotspots: Vec<(usize, &'r Hotspot)>,
+    pub is_whole_level: bool,
+}
+
+pub fn sheets(report: &Report) -> impl Iterator<Item = Sheet<'_>> {
+    let world = report.world.iter().map(|world| Sheet {
+        name: "the whole world".into(),
+        maps: &world.maps,
+        floor: None,
+        hotspots: Vec::new(),
+        is_whole_level: false,
+    });
+    report.levels.iter().flat_map(sheets_of).chain(world)
+}
+
+/// The whole level, then its floors.
+pub fn sheets_of(level: &Level) -> impl Iterator<Item = Sheet<'_>> {
+    let floors = level.floors.iter().map(|floor| (Some(&floor.floor), &floor.maps));
+    [(None, &level.maps)].into_iter().chain(floors).map(|(floor, maps)| Sheet {
+        name: floor.iter().fold(words::level(&level.level), |name, floor| format!("{name}, {floor}")),
+        maps,
+        floor,
+        hotspots: (1..)
+            .zip(&level.hotspots)
+            .filter(|(_, spot)| floor.is_none() || spot.floor.as_ref() == floor)
+            .collect(),
+        is_whole_level: floor.is_none(),
+    })
 }
 
 impl Sheet<'_> {
-    fn draw(&self, maps: &mut Maps, hotspots: &[Hotspot], warnings: &mut Vec<String>) -> Result<()> {
-        for (kind, map) in maps.iter_mut() {
-            let stem = format!("{}-{}", self.stem, map_text(*kind, map).title.to_lowercase());
-            (map.png, map.layer) = (format!("{stem}.png"), format!("{stem}-layer.png"));
-        }
-        let Some(deaths) = maps.get(&MapKind::Deaths) else { return Ok(()) };
-        let mount = Mount::new(&deaths.sheet, Backdrop::of(deaths, warnings))?;
-        let numbered: Vec<_> = (1..)
-            .zip(hotspots)
-            .filter(|(_, hotspot)| self.floor.is_none() || hotspot.floor.as_ref() == self.floor)
-            .collect();
-        for (kind, map) in maps.iter() {
-            let heat = Coloured::of(*kind, map);
-            self.staging.write(&map.png, &mount.framed(&self.name, *kind, map, &heat, &numbered)?)?;
-            self.staging.write(&map.layer, &layer::encode(&heat.field, &heat.scale, &heat.palette)?)?;
-            for (_, hotspot) in
-                numbered.iter().filter(|(_, hotspot)| *kind == MapKind::Deaths && hotspot.floor.as_ref() == self.floor)
-            {
-                self.staging.write(&hotspot.close_up, &mount.close_up(hotspot, &heat)?)?;
+    /// Hands `out` each picture whose name is `wanted`.
+    pub fn draw(
+        &self,
+        wanted: &dyn Fn(&str) -> bool,
+        warnings: &mut Vec<String>,
+        out: &mut dyn FnMut(&str, Vec<u8>) -> Result<()>,
+    ) -> Result<()> {
+        let mut drawn_once = None;
+        for (kind, map) in self.maps {
+            let is_here = |spot: &&Hotspot| *kind == MapKind::Deaths && spot.floor.as_ref() == self.floor;
+            let close_ups = self.hotspots.iter().map(|(_, spot)| *spot).filter(is_here);
+            let close_ups: Vec<_> = close_ups.filter(|spot| wanted(&spot.close_up)).collect();
+            if !wanted(&map.png) && !wanted(&map.layer) && close_ups.is_empty() {
+                continue;
             }
+            let mount = match &drawn_once {
+                Some(mount) => mount,
+                None => drawn_once.insert(Mount::new(&map.sheet, Backdrop::of(map, warnings))?),
+            };
+            let heat = Coloured::of(*kind, map);
+            if wanted(&map.png) {
+                out(&map.png, mount.framed(&self.name, *kind, map, &heat, &self.hotspots)?)?;
+            }
+            if wanted(&map.layer) {
+                out(&map.layer, layer::encode(&heat.field, &heat.scale, &heat.palette)?)?;
+            }
+            close_ups.into_iter().try_for_each(|spot| out(&spot.close_up, mount.close_up(spot, &heat)?))?;
         }
         Ok(())
     }

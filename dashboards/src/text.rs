@@ -3,7 +3,7 @@
 use std::{borrow::Cow, fmt::Write};
 
 use playheat_analyze::{
-    report::{Finding, Level, Map, MapKind, Rate, Report},
+    report::{Finding, Level, Map, MapKind, Rate, Report, Status},
     words::{count, percent, plural},
 };
 use serde::Serialize;
@@ -15,6 +15,7 @@ pub struct MapText {
     pub title: &'static str,
     pub about: &'static str,
     pub unit: &'static str,
+    pub noun: &'static str,
     pub sample: String,
 }
 
@@ -64,7 +65,7 @@ pub fn map_text(kind: MapKind, map: &Map) -> MapText {
     if let Some([before, after]) = &map.compares {
         sample = format!("From {before} to {after}; {sample}");
     }
-    MapText { title, about, unit, sample }
+    MapText { title, about, unit, noun, sample }
 }
 
 /// Text that a spreadsheet would take for a formula gets an apostrophe, which import takes off again.
@@ -72,7 +73,7 @@ pub fn spreadsheet_text(text: &str) -> Cow<'_, str> {
     if playheat_schema::wire::looks_like_formula(text) { format!("'{text}").into() } else { text.into() }
 }
 
-fn markdown_text(text: &str) -> String {
+pub(crate) fn markdown_text(text: &str) -> String {
     let mut escaped = String::new();
     for letter in text.chars() {
         escaped.extend("\\`*_[]<>|~&@#".contains(letter).then_some('\\'));
@@ -86,7 +87,15 @@ pub fn roots(report: &Report) -> impl Iterator<Item = &Finding> {
     report.findings.iter().filter(|finding| finding.part_of.is_none())
 }
 
-pub fn summary(report: &Report) -> String {
+type Writer = fn(&Report) -> String;
+
+/// The text files that a report has, by name.
+pub(crate) fn files(_report: &Report) -> Vec<(&'static str, Writer)> {
+    let json = |report: &Report| serde_json::to_string_pretty(report).expect("a report's keys are all text") + "\n";
+    vec![("summary.md", summary), ("levels.csv", levels_csv), ("report.json", json)]
+}
+
+fn summary(report: &Report) -> String {
     let mut text = format!("# {}\n\n", markdown_text(&report.game));
     let [players, sessions, events] =
         [(report.players, "player"), (report.sessions, "session"), (report.events, "event")]
@@ -98,8 +107,9 @@ pub fn summary(report: &Report) -> String {
     for (number, finding) in (1..).zip(roots(report).take(SUMMARY_FINDINGS)) {
         let _ = writeln!(
             text,
-            "{number}. **{:?}.** {} {}",
+            "{number}. **{:?}{}.** {} {}",
             finding.severity,
+            finding.status.map_or("", |status| if status == Status::New { ", new" } else { ", persisting" }),
             markdown_text(&finding.title),
             markdown_text(&finding.action.text)
         );
@@ -108,6 +118,10 @@ pub fn summary(report: &Report) -> String {
         0 => text += "Nothing stands out from chance yet.\n",
         all if all > SUMMARY_FINDINGS => text += &format!("\n{} more are in index.html.\n", all - SUMMARY_FINDINGS),
         _ => {}
+    }
+    if let Some(fixed) = report.fixed.as_ref().filter(|fixed| !fixed.is_empty()) {
+        text += "\n## Fixed since the last report\n\n";
+        text.extend(fixed.iter().map(|fixed| format!("- {}\n", markdown_text(&fixed.title))));
     }
     let mut worst: Vec<&Level> = report.levels.iter().collect();
     worst.sort_by_key(|level| std::cmp::Reverse((level.quits, level.deaths)));
@@ -134,7 +148,7 @@ pub fn summary(report: &Report) -> String {
     text
 }
 
-pub fn levels_csv(report: &Report) -> String {
+fn levels_csv(report: &Report) -> String {
     type Column<T> = (&'static str, fn(&Level) -> Option<T>);
     const COUNTS: [Column<u64>; 7] = [
         ("players", |level| Some(level.players)),

@@ -24,7 +24,11 @@ struct Arguments {
 async fn main() -> ExitCode {
     let arguments = Arguments::parse();
     logging::for_service(arguments.options.log_format);
-    match http::serve(&arguments.database_url, arguments.options).await {
+    let serve = async {
+        let server = http::Server::bind(arguments.options).await?;
+        http::serve(&arguments.database_url, server, |_| std::future::pending()).await
+    };
+    match serve.await {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             tracing::error!("{error:#}");

@@ -93,9 +93,9 @@ async fn forget_names(transaction: &mut PgConnection, game: &Game, names: Vec<i3
     // The long search runs beside the writers. They wait only for a second look at what they may have added meanwhile.
     let lately = Utc::now() - TimeDelta::hours(1);
     let names = unused(transaction, game, names, DateTime::UNIX_EPOCH).await?;
+    let lock = format!("SELECT pg_advisory_xact_lock({}); {COUNT_ERASURE}", locks::WRITES);
+    sqlx::raw_sql(AssertSqlSafe(lock)).execute(&mut *transaction).await?;
     if !names.is_empty() {
-        let lock = format!("SELECT pg_advisory_xact_lock({}); {COUNT_ERASURE}", locks::WRITES);
-        sqlx::raw_sql(AssertSqlSafe(lock)).execute(&mut *transaction).await?;
         let names = unused(transaction, game, names, lately).await?;
         sqlx::query("DELETE FROM playheat.names WHERE id = ANY($1)").bind(names).execute(transaction).await?;
     }
@@ -103,6 +103,11 @@ async fn forget_names(transaction: &mut PgConnection, game: &Game, names: Vec<i3
 }
 
 impl Db {
+    /// Rises with every erasure, in any game.
+    pub async fn erasures(&mut self) -> Result<i64> {
+        Ok(sqlx::query_scalar("SELECT count FROM playheat.erasures").fetch_one(&mut self.connection).await?)
+    }
+
     /// Removes the subject's sessions whole, and returns how many sessions and events went.
     pub async fn erase(&mut self, game: &Game, subject: Subject<'_>) -> Result<(usize, i64)> {
         self.bury(game, subject.tombstone(game)).await?;

@@ -5,7 +5,9 @@ mod days;
 mod erase;
 mod error;
 mod games;
+mod images;
 mod imports;
+mod nights;
 #[cfg(feature = "private")]
 pub mod private;
 pub mod read;
@@ -18,7 +20,9 @@ pub use days::Day;
 pub use erase::Subject;
 pub use error::{Error, Result};
 pub use games::{Game, Key, LiveKey, key_hash};
+pub use images::Image;
 pub use imports::Import;
+pub use nights::{Night, Turn};
 pub use status::{KeptReject, ProblemCount, Status};
 
 /// Advisory locks, as the two arguments of Postgres's lock functions. The first spells "play".
@@ -29,4 +33,5 @@ mod locks {
     pub const WRITES: &str = "1886151033, 2";
     /// Whatever deletes from `changes`.
     pub const CHANGES: &str = "1886151033, 3";
+    pub const NIGHTLY: &str = "1886151033, 4";
 }

@@ -33,7 +33,10 @@ async fn main() -> Result<()> {
     let sql = &mut PgConnection::connect(cluster.url()).await?;
     let address = std::net::TcpListener::bind("127.0.0.1:0")?.local_addr()?;
     let mut serve = Command::new(env!("CARGO_BIN_EXE_playheat"));
-    serve.args(["serve", "--listen", &address.to_string()]).env("DATABASE_URL", cluster.url()).stderr(Stdio::null());
+    serve
+        .args(["serve", "--dashboard=off", "--schedule=off", "--listen", &address.to_string()])
+        .env("DATABASE_URL", cluster.url())
+        .stderr(Stdio::null());
     let mut service = serve.spawn()?;
     tokio::time::sleep(Duration::from_secs(1)).await;
     let measured = measure(sql, &cluster, address, &key).await;

@@ -18,7 +18,7 @@ class Service:
     def __init__(self, data_dir):
         self.binary = os.environ["PLAYHEAT_BIN"]
         self.env = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
-        self.env["PLAYHEAT_DATA_DIR"] = str(data_dir)
+        self.env |= {"PLAYHEAT_DATA_DIR": str(data_dir), "PLAYHEAT_DASHBOARD": "off", "PLAYHEAT_SCHEDULE": "off"}
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
             self.port = probe.getsockname()[1]

@@ -2,12 +2,14 @@
 
 mod client;
 mod commands;
+mod dashboard;
 mod definitions;
 mod durability;
 mod evaluation;
 mod files;
 mod hostile;
 mod maps;
+mod nightly;
 mod operations;
 mod real_data;
 mod senders;

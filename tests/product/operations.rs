@@ -121,7 +121,7 @@ fn a_game_at_its_size_cap_gets_503_until_it_is_raised() {
     let app = App::new();
     let service = app.serve(&[]);
     app.ok(&["game", "cap", "test", "5KB"]);
-    service.counts(json!({"session": "s", "type": "death", "events": vec![json!({}); 100]}).to_string());
+    service.counts(json!({"session": "s", "type": "death", "events": vec![json!({}); 2_000]}).to_string());
     eventually("the cap holds", || service.post(EVENT).json["code"] == "storage_full");
     app.ok(&["game", "cap", "test", "none"]);
     eventually("events are taken again", || service.post(EVENT).status == 200);

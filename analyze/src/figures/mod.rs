@@ -2,6 +2,7 @@
 
 pub mod complexity;
 pub mod experiments;
+pub mod facets;
 pub mod levels;
 mod maps;
 pub mod tables;

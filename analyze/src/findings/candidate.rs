@@ -65,6 +65,7 @@ impl Candidate {
             players_affected: 0,
             part_of: None,
             players_needed: None,
+            status: None,
             chart: Chart::default(),
             place: None,
         };

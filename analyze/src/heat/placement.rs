@@ -4,6 +4,9 @@ use std::path::PathBuf;
 
 use playheat_schema::settings::{Anchor, Bounds};
 
+/// Points that were picked by hand can tilt an upright picture by this slope.
+const BY_HAND: f64 = 0.08;
+
 /// Maps `[a, b]` to `origin + a * across + b * up`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Affine {
@@ -38,7 +41,7 @@ impl Affine {
             return fit(step(third, |a| a.world), step(third, |a| a.pixel));
         }
         let [down, up] = [1.0, -1.0].map(|hand| fit([-world[1], world[0]], [-pixel[1] * hand, pixel[0] * hand]));
-        if y_down.unwrap_or(down.is_upright() && !up.is_upright()) { down } else { up }
+        if y_down.unwrap_or(down.is_within(BY_HAND) && !up.is_within(2.0 * BY_HAND)) { down } else { up }
     }
 
     #[inline]
@@ -60,7 +63,11 @@ impl Affine {
 
     /// Whether the axes stay horizontal and vertical, flipped or not.
     pub fn is_upright(&self) -> bool {
-        self.across[1].abs() < 0.01 * self.across[0].abs() && self.up[0].abs() < 0.01 * self.up[1].abs()
+        self.is_within(0.01)
+    }
+
+    fn is_within(&self, slope: f64) -> bool {
+        self.across[1].abs() < slope * self.across[0].abs() && self.up[0].abs() < slope * self.up[1].abs()
     }
 
     /// How long one unit is afterwards, on average over directions.
@@ -86,10 +93,10 @@ impl Placement {
             corners.iter().fold([f64::MAX, f64::MIN], |[low, high], c| [low.min(c[axis]), high.max(c[axis])])
         };
         let ([mut left, mut right], [mut bottom, mut top]) = (range(0), range(1));
-        if self.pixel_from_world.is_upright() && corners[0][0] > corners[1][0] {
+        if self.pixel_from_world.is_within(BY_HAND) && corners[0][0] > corners[1][0] {
             (left, right) = (right, left);
         }
-        if self.pixel_from_world.is_upright() && corners[0][1] < corners[1][1] {
+        if self.pixel_from_world.is_within(BY_HAND) && corners[0][1] < corners[1][1] {
             (top, bottom) = (bottom, top);
         }
         Bounds { left, right, top, bottom }

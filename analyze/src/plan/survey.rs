@@ -35,6 +35,8 @@ pub struct Survey {
     pub builds: BTreeMap<Id, (u64, Micros)>,
     /// Selected players by tag and value.
     pub tags: BTreeMap<(Id, Id), u64>,
+    /// Of deaths.
+    pub causes: BTreeSet<Id>,
     pub telegraphed: BTreeSet<Id>,
     /// Whether any player has more than one outcome.
     pub anyone_played_on: bool,
@@ -66,6 +68,7 @@ impl Survey {
                     }
                     self.kinds.insert(row.kind);
                     if row.kind == Kind::Death {
+                        self.causes.insert(row.cause);
                         level.deaths += 1;
                         level.placed_deaths += u64::from(row.is_placed());
                         level.origin_deaths += u64::from(unset_death);
@@ -106,6 +109,7 @@ impl Survey {
         self.events += other.events;
         self.anyone_played_on |= other.anyone_played_on;
         self.kinds.extend(other.kinds);
+        self.causes.extend(other.causes);
         self.telegraphed.extend(other.telegraphed);
         other.builds.into_iter().for_each(|(build, seen)| self.add_build(build, seen));
         other.tags.into_iter().for_each(|(tag, players)| *self.tags.entry(tag).or_default() += players);

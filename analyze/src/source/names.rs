@@ -40,9 +40,13 @@ impl Names {
         self.contexts.get(&context).unwrap_or(&EMPTY)
     }
 
+    pub fn all_labels(&self) -> impl Iterator<Item = &Labels> {
+        self.contexts.values()
+    }
+
     /// Every tag's name, in order.
     pub fn tag_names(&self) -> Vec<Id> {
-        let mut tags: Vec<Id> = self.contexts.values().flat_map(|labels| &labels.tags).map(|(name, _)| *name).collect();
+        let mut tags: Vec<Id> = self.all_labels().flat_map(|labels| &labels.tags).map(|(name, _)| *name).collect();
         tags.sort_unstable();
         tags.dedup();
         tags

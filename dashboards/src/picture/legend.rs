@@ -32,6 +32,16 @@ pub fn colour_bar(canvas: &mut Canvas, [left, top]: [usize; 2], scale: &Scale, p
         pixel.copy_from_slice(&[40, 45, 58]);
         blend(pixel, palette[x * 255 / (BAR[0] - 1)]);
     }
+    for (along, label) in ticks(scale, 46.0 / (BAR[0] - 1) as f64) {
+        let (x, y) = (left as f64 + along * (BAR[0] - 1) as f64, (top + BAR[1]) as f64);
+        canvas.line([x, y], [x, y + 4.0], FAINT.into())?;
+        canvas.text(&label, [x, y + 14.0], &font(15.0, INK, HPos::Center))?;
+    }
+    Ok(())
+}
+
+/// Labels at their places along a colour bar, from 0 to 1, and at least `apart`.
+pub fn ticks(scale: &Scale, apart: f64) -> Vec<(f64, String)> {
     let (highest, step) =
         (f64::from(scale.top), round_step(f64::from(scale.top) / if scale.diverging { 2.0 } else { 4.0 }));
     let ticks: Vec<f64> = match scale.knee {
@@ -44,31 +54,22 @@ pub fn colour_bar(canvas: &mut Canvas, [left, top]: [usize; 2], scale: &Scale, p
             .filter(|tick| scale.diverging || *tick > 0.0)
             .collect(),
     };
-    let mut taken: Vec<f64> = Vec::new();
+    let mut taken: Vec<(f64, String)> = Vec::new();
     let ends = [0.0, highest].into_iter().chain(scale.diverging.then_some(-highest));
     for tick in ends.chain(ticks).filter(|tick| tick.abs() <= highest) {
-        let x = left as f64 + f64::from(scale.position(tick as f32)) * (BAR[0] - 1) as f64;
-        if taken.iter().all(|other| (other - x).abs() > 46.0) {
-            let (y, sign) = (
-                (top + BAR[1]) as f64,
-                if tick < 0.0 {
-                    "-"
-                } else if scale.diverging && tick > 0.0 {
-                    "+"
-                } else {
-                    ""
-                },
-            );
-            canvas.line([x, y], [x, y + 4.0], FAINT.into())?;
-            canvas.text(
-                &format!("{sign}{}", words::number(tick.abs())),
-                [x, y + 14.0],
-                &font(15.0, INK, HPos::Center),
-            )?;
-            taken.push(x);
+        let along = f64::from(scale.position(tick as f32));
+        if taken.iter().all(|(other, _)| (other - along).abs() > apart) {
+            let sign = if tick < 0.0 {
+                "-"
+            } else if scale.diverging && tick > 0.0 {
+                "+"
+            } else {
+                ""
+            };
+            taken.push((along, format!("{sign}{}", words::number(tick.abs()))));
         }
     }
-    Ok(())
+    taken
 }
 
 pub fn scale_bar(canvas: &mut Canvas, [right, y]: At, pixels_per_unit: f64, longest: f64) -> Result<()> {

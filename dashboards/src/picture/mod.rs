@@ -1,24 +1,22 @@
 //! Framed maps and close-ups.
 
 pub mod canvas;
-mod legend;
+mod coloured;
+pub mod legend;
 mod panel;
 
 use canvas::{At, Canvas, FAINT, INK, PAPER, bold, can_draw, font};
+pub use coloured::Coloured;
 pub use panel::Backdrop;
 use panel::{Panel, frame_from_world};
 use playheat_analyze::{
-    heat::{Affine, Field, Frame},
+    heat::{Affine, Frame},
     report::{Hotspot, Map, MapKind, Sheet},
     words,
 };
 use plotters::style::{Color, RGBColor, WHITE, text_anchor::HPos};
 
-use crate::{
-    Result,
-    colour::{self, Palette, Scale},
-    text::map_text,
-};
+use crate::{Result, text::map_text};
 
 const WIDEST: f64 = 1_120.0;
 const TALLEST: f64 = 1_024.0;
@@ -29,24 +27,13 @@ const FOOTER: usize = 104;
 const CLOSE_UP: [usize; 2] = [560, 350];
 const ROUTE: RGBColor = RGBColor(120, 225, 255);
 
-/// A map's numbers, ready to be coloured.
-pub struct Coloured {
-    pub field: Field,
-    pub scale: Scale,
-    pub palette: Palette,
-}
-
-impl Coloured {
-    pub fn of(kind: MapKind, map: &Map) -> Self {
-        let field = map.heat.field(&map.sheet.frame);
-        let scale = match kind {
-            MapKind::Change => Scale::diverging(&field),
-            MapKind::Risk => Scale::fitted(&field, 5.0, field.peak().max(5.0) / 20.0).with_floor(9),
-            _ => Scale::fitted(&field, 6.0, 1.0),
-        };
-        let palette = if scale.diverging { colour::diverging_palette() } else { colour::palette(map.sheet.ramp) };
-        Self { field, scale, palette }
-    }
+/// What lies under a map's heat, edge to edge of its bounds.
+pub fn backdrop(map: &Map) -> Result<Vec<u8>> {
+    let size = [map.sheet.frame.width, map.sheet.frame.height];
+    let (mut canvas, panel) =
+        (Canvas::new(size), Panel { corner: [0, 0], size, canvas_from_frame: Affine::zoom(1.0, [0.0; 2]) });
+    panel.paint_backdrop(&mut canvas, &Backdrop::of(map, &mut Vec::new()));
+    canvas.encode()
 }
 
 /// The sheet as it is shown, turned as its image is, at one unit to a pixel of that image or frame.

@@ -20,7 +20,7 @@ mod upkeep;
 use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use anyhow::Context;
-pub use options::{Limits, Options};
+pub use options::{Limits, Options, address};
 use playheat_store::{Address, Db, Error, write::Queue};
 pub use refusal::Refusal;
 use tokio::{net::TcpListener, task::JoinSet};
@@ -54,9 +54,13 @@ struct Service {
 }
 
 /// Runs the service until SIGTERM or Ctrl-C, waiting for the database first if it is not up yet.
-pub async fn serve(database_url: &str, options: Options) -> anyhow::Result<()> {
+/// What `beside` gives runs for as long, from when the database is up. If it ends, so does the service.
+pub async fn serve<F: Future<Output = anyhow::Result<()>>>(
+    database_url: &str,
+    server: Server,
+    beside: impl FnOnce(Address) -> F,
+) -> anyhow::Result<()> {
     let mut stop = std::pin::pin!(stop_signal()?);
-    let server = Server::bind(options).await?;
     // Until the database is up, the port answers that the process lives and that senders should come back.
     let waiting_room = TcpListener::from_std(server.events.try_clone()?)?;
     let waiting = listener::run(
@@ -72,9 +76,22 @@ pub async fn serve(database_url: &str, options: Options) -> anyhow::Result<()> {
         () = &mut stop => return Ok(()),
     };
     tracing::info!(address = %server.address()?, "listening for events");
+    let (beside, mut outcome) = (beside(database.clone()), Ok(()));
+    let stop = async {
+        tokio::select! {
+            () = stop => {}
+            ended = beside => outcome = ended,
+        }
+    };
     server.run(database, stop).await?;
     tracing::info!("stopped");
-    Ok(())
+    outcome
+}
+
+/// Serves other routes with the care for slow and silent peers that the service's own get.
+pub async fn serve_routes(listener: TcpListener, routes: axum::Router) {
+    let limits = Limits { max_connections: 512, ..Options::default().limits };
+    listener::run(listener, routes, limits, Default::default(), std::future::pending()).await;
 }
 
 pub struct Server {

@@ -62,7 +62,7 @@ pub struct Limits {
     pub write_timeout: Duration,
 }
 
-fn address(text: &str) -> Result<SocketAddr, String> {
+pub fn address(text: &str) -> Result<SocketAddr, String> {
     let resolved = std::net::ToSocketAddrs::to_socket_addrs(text).ok().and_then(|mut addresses| addresses.next());
     resolved.ok_or_else(|| "write it as HOST:PORT, such as 127.0.0.1:7400".to_owned())
 }

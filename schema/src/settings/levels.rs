@@ -18,11 +18,17 @@ pub struct Bounds {
     pub bottom: f64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Anchor {
     pub world: [f64; 2],
     pub pixel: [f64; 2],
+}
+
+#[derive(Clone, Debug)]
+pub struct Upload {
+    pub image: PathBuf,
+    pub anchors: Option<Vec<Anchor>>,
 }
 
 /// The world axes that run across and up a map. `X` alone is a strip.
@@ -195,7 +201,7 @@ impl LevelSettings {
             (self.bounds.is_none_or(has_area), "`bounds` needs `left` to differ from `right`, and `top` from `bottom`"),
             (self.bounds.is_none() || self.anchors.is_none(), "give `bounds` or `anchors`, not both"),
             (
-                self.anchors.as_deref().is_none_or(fix_a_picture),
+                self.anchors.as_deref().is_none_or(Anchor::fix_a_picture),
                 "`anchors` needs two distinct points, or three not in a line",
             ),
             (positive(self.blob), "`blob` must be above 0"),
@@ -211,11 +217,14 @@ impl LevelSettings {
     }
 }
 
-fn fix_a_picture(anchors: &[Anchor]) -> bool {
-    let spread = |point: fn(&Anchor) -> [f64; 2]| match anchors.iter().map(point).collect::<Vec<_>>()[..] {
-        [a, b] => (b[0] - a[0]).hypot(b[1] - a[1]).is_normal(),
-        [a, b, c] => ((b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])).is_normal(),
-        _ => false,
-    };
-    spread(|anchor| anchor.world) && spread(|anchor| anchor.pixel)
+impl Anchor {
+    /// Whether these are two distinct points, or three that are not in a line.
+    pub fn fix_a_picture(anchors: &[Anchor]) -> bool {
+        let spread = |point: fn(&Anchor) -> [f64; 2]| match anchors.iter().map(point).collect::<Vec<_>>()[..] {
+            [a, b] => (b[0] - a[0]).hypot(b[1] - a[1]).is_normal(),
+            [a, b, c] => ((b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])).is_normal(),
+            _ => false,
+        };
+        spread(|anchor| anchor.world) && spread(|anchor| anchor.pixel)
+    }
 }

@@ -7,7 +7,7 @@ mod thresholds;
 use std::{collections::BTreeMap, time::Duration};
 
 pub use input::{Decimal, Input};
-pub use levels::{Anchor, Band, Bounds, Knob, LevelSettings, Plane, Qualify, Raises, Ramp, Role, Targets};
+pub use levels::{Anchor, Band, Bounds, Knob, LevelSettings, Plane, Qualify, Raises, Ramp, Role, Targets, Upload};
 use serde::{Deserialize, Deserializer, Serialize};
 pub use thresholds::Thresholds;
 
@@ -56,6 +56,9 @@ pub struct Settings {
     pub stat_caps: BTreeMap<String, f64>,
     /// The designed split of each experiment, by arm. Without it the arms should be equal.
     pub experiments: BTreeMap<String, BTreeMap<String, f64>>,
+    /// Images from the dashboard, by level. They are not part of the file.
+    #[serde(skip)]
+    pub uploads: BTreeMap<String, Upload>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -126,12 +129,22 @@ impl Settings {
         }
     }
 
-    /// One level's settings: its own table, over the patterns that match it (longest first), over `[maps]`.
+    /// One level's settings: its own table, over the patterns that match it (longest first), over `[maps]`, over an upload.
     pub fn level(&self, name: &str) -> LevelSettings {
         let mut matching: Vec<_> = self.levels.iter().filter(|(pattern, level)| level.covers(pattern, name)).collect();
         matching.sort_by_key(|(pattern, _)| (*pattern == name, pattern.len()));
         let base = LevelSettings { targets: self.maps.targets.over(&self.targets), ..self.maps.clone() };
-        matching.into_iter().fold(base, |below, (_, level)| level.over(below))
+        let in_file = matching.into_iter().fold(base, |below, (_, level)| level.over(below));
+        let is_placed = in_file.bounds.is_some() || in_file.anchors.is_some();
+        match self.uploads.get(name).filter(|upload| in_file.image.is_none() && (is_placed || upload.anchors.is_some()))
+        {
+            Some(Upload { image, anchors }) => in_file.over(LevelSettings {
+                image: Some(image.clone()),
+                anchors: anchors.clone(),
+                ..LevelSettings::default()
+            }),
+            None => in_file,
+        }
     }
 }
 

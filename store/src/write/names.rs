@@ -77,7 +77,8 @@ impl Names {
         }
         // What an erased player sends again must not bring their tags back.
         let buried = Tombstones::among(connection, &[batch]).await?;
-        let kept = |event: &&Event| !buried.cover(&batch.game, Some(&event.session.name), event.session.player.as_deref());
+        let kept =
+            |event: &&Event| !buried.cover(&batch.game, Some(&event.session.name), event.session.player.as_deref());
         let (_, mut missing) = known.look_up(batch.events.iter().filter(kept));
         // In one order everywhere, or two writers could deadlock.
         missing.sort_unstable();

@@ -146,6 +146,7 @@ impl Service {
     pub fn spawn(database: &str, key: &str, port: u16, flags: &[&str]) -> Self {
         let mut command = Command::new(env!("CARGO_BIN_EXE_playheat"));
         command.args(["serve", "--log-format", "json", "--listen", &format!("127.0.0.1:{port}")]).args(flags);
+        command.env("PLAYHEAT_DASHBOARD", "off").env("PLAYHEAT_SCHEDULE", "off");
         let mut process = command.env("DATABASE_URL", database).stderr(Stdio::piped()).spawn().unwrap();
         let (log, lines) = (Arc::<Mutex<String>>::default(), BufReader::new(process.stderr.take().unwrap()).lines());
         let kept = log.clone();
@@ -204,16 +205,17 @@ impl Reply {
         let config = ureq::Agent::config_builder()
             .http_status_as_error(false)
             .proxy(None)
+            .redirect_auth_headers(ureq::config::RedirectAuthHeaders::SameHost)
             .timeout_global(Some(Duration::from_secs(60)));
         let request = ureq::http::Request::builder().method(method).uri(format!("http://127.0.0.1:{port}{path}"));
         let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
         let agent = ureq::Agent::from(config.build());
-        let mut response = if method == "POST" {
+        let mut response = if ["POST", "PUT"].contains(&method) {
             agent.run(request.body(body).unwrap())
         } else {
             agent.run(request.body(()).unwrap())
         }?;
-        let text = response.body_mut().read_to_string()?;
+        let text = String::from_utf8_lossy(&response.body_mut().read_to_vec()?).into_owned();
         Ok(Self {
             status: response.status().as_u16(),
             headers: response.headers().clone(),

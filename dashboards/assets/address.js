@@ -1,0 +1,34 @@
+// What a page shows besides its filters is kept after the # of its URL, so that every view can be shared.
+
+/** @param {string} name */
+function read(name) {
+  return new URLSearchParams(location.hash.slice(1)).get(name);
+}
+
+/** @type {Map<string, string | null>} */
+const unsaved = new Map();
+let timer = 0;
+
+/** Includes changes that the URL does not have yet. @param {string} name */
+export function current(name) {
+  return unsaved.has(name) ? (unsaved.get(name) ?? null) : read(name);
+}
+
+/**
+ * Browsers limit how often a URL may change, so a drag is saved when it rests.
+ * @param {string} name @param {string | null} value @param {boolean} [lazily]
+ */
+export function write(name, value, lazily = false) {
+  unsaved.set(name, value);
+  clearTimeout(timer);
+  if (lazily) timer = setTimeout(save, 150);
+  else save();
+  dispatchEvent(new Event("viewchange"));
+}
+
+function save() {
+  const state = new URLSearchParams(location.hash.includes("=") ? location.hash.slice(1) : "");
+  unsaved.forEach((value, name) => (value === null ? state.delete(name) : state.set(name, value)));
+  unsaved.clear();
+  history.replaceState(null, "", location.pathname + location.search + (state.size ? `#${state}` : ""));
+}

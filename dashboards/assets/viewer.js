@@ -1,0 +1,241 @@
+// A map that can be zoomed, moved and read, by pointer or keyboard.
+
+import { current, write } from "./address.js";
+
+/** @typedef {[number, number]} Point From 0 to 1, across and down the map. */
+/**
+ * @typedef {object} Counts
+ * @property {string | null} noun What is counted, where the values are counts.
+ * @property {string} unit
+ * @property {Point} cell
+ * @property {number} across
+ * @property {Record<number, number>} values
+ * @property {string[]} colours
+ * @property {[number, string][]} ticks
+ */
+
+const MOST_ZOOM = 32;
+const DRAG_PIXELS = 5;
+/** @type {Record<string, Point>} */
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+
+/** @param {number} value @param {number} low @param {number} high */
+const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
+/** @param {string | null | undefined} text */
+const numbers = (text) => (text ?? "").split(",").map(Number);
+
+/** @param {string} tag @param {string} text @param {string} style */
+function element(tag, text = "", style = "") {
+  const made = document.createElement(tag);
+  made.textContent = text;
+  made.style.cssText = style;
+  return made;
+}
+
+export class Viewer {
+  /** @type {Counts | null} */
+  #counts = null;
+  /** @type {HTMLInputElement | null} */
+  #shown = null;
+  /** @type {Map<number, Point>} Where each finger or button is held down, on the screen. */
+  #held = new Map();
+  #dragged = 0;
+  /** @type {Point} What the keyboard points at. */
+  #cursor = [0.5, 0.5];
+
+  /** @param {HTMLElement} root */
+  constructor(root) {
+    this.root = root;
+    this.stage = /** @type {HTMLElement} */ (this.#find(".stage"));
+    this.sheet = /** @type {HTMLElement} */ (this.#find(".sheet"));
+    this.layers = [...root.querySelectorAll("input")];
+    this.#cursor = this.#view().centre;
+    this.#listen();
+    new ResizeObserver(() => this.#draw()).observe(this.stage);
+    this.#draw();
+    if (current(this.#key("spot"))) root.scrollIntoView();
+  }
+
+  /** @param {string} selector @returns {HTMLElement | null} */
+  #find(selector) {
+    return this.root.querySelector(selector);
+  }
+
+  /** @param {string} name */
+  #key(name) {
+    return `${this.root.dataset.group}.${name}`;
+  }
+
+  /** The world's coordinates of a point. @param {Point} point @returns {Point} */
+  toWorld([across, down]) {
+    const [left = 0, right = 1, top = 0, bottom = 1] = numbers(this.root.dataset.bounds);
+    const places = clamp(Math.ceil(3.5 - Math.log10(Math.abs(right - left))), 0, 12);
+    /** @type {(from: number, to: number, share: number) => number} */
+    const along = (from, to, share) => Number((from + share * (to - from)).toFixed(places));
+    return [along(left, right, across), along(top, bottom, down)];
+  }
+
+  /** @param {Point} world @returns {Point} */
+  fromWorld([x, y]) {
+    const [left = 0, right = 1, top = 0, bottom = 1] = numbers(this.root.dataset.bounds);
+    return [(x - left) / (right - left), (y - top) / (bottom - top)];
+  }
+
+  /** The zoom and the centre, the map's size on the screen, and its corner within the stage. */
+  #view() {
+    const [asked, x, y] = numbers(current(this.#key("view")) ?? "1").map((n) => (Number.isFinite(n) ? n : undefined));
+    const [zoom, [width = 1, height = 1]] = [clamp(asked ?? 1, 1, MOST_ZOOM), numbers(this.root.dataset.size)];
+    const [across, down] = [this.stage.clientWidth, this.stage.clientHeight];
+    const scale = zoom * Math.min(across / width, down / height);
+    /** @type {(at: number, room: number, size: number) => number} */
+    const inside = (at, room, size) => (size > room ? clamp(at, room / 2 / size, 1 - room / 2 / size) : 0.5);
+    /** @type {Point} */
+    const size = [width * scale, height * scale];
+    /** @type {Point} */
+    const centre = [inside(x ?? 0.5, across, size[0]), inside(y ?? 0.5, down, size[1])];
+    return { zoom, centre, size, left: across / 2 - centre[0] * size[0], top: down / 2 - centre[1] * size[1] };
+  }
+
+  /** @param {number} zoom @param {Point} centre */
+  #move(zoom, centre) {
+    const text = [zoom, ...centre].map((number) => Number(number.toFixed(4))).join(",");
+    write(this.#key("view"), zoom > 1 ? text : null, true);
+  }
+
+  /** Keeps `still` where it is on the screen. @param {number} factor @param {Point} [still] */
+  #zoom(factor, still) {
+    const { zoom, centre } = this.#view();
+    const [x, y] = still ?? centre;
+    const next = clamp(zoom * factor, 1, MOST_ZOOM);
+    this.#move(next, [x + ((centre[0] - x) * zoom) / next, y + ((centre[1] - y) * zoom) / next]);
+  }
+
+  /** @param {{clientX: number, clientY: number}} event @returns {Point} */
+  #under({ clientX, clientY }) {
+    const box = this.sheet.getBoundingClientRect();
+    return [(clientX - box.left) / box.width, (clientY - box.top) / box.height];
+  }
+
+  #listen() {
+    const { root, stage } = this;
+    addEventListener("viewchange", () => this.#draw());
+    addEventListener("hashchange", () => this.#draw());
+    this.layers.forEach((layer) => layer.addEventListener("change", () => write(this.#key("layer"), layer.value)));
+    root.addEventListener("click", (event) => {
+      const { zoom, spot } = /** @type {HTMLElement} */ (event.target).closest("button")?.dataset ?? {};
+      if (zoom) this.#zoom(Number(zoom));
+      else if (spot) write(this.#key("spot"), spot === current(this.#key("spot")) ? null : spot);
+    });
+    stage.addEventListener("click", (event) => this.#dragged < DRAG_PIXELS && this.#pick(this.#under(event)));
+    stage.addEventListener("keydown", (event) => this.#press(event));
+    stage.addEventListener("wheel", (event) => this.#scroll(event), { passive: false });
+    stage.addEventListener("pointerdown", (event) => {
+      this.#held.set(event.pointerId, [event.clientX, event.clientY]);
+      this.#dragged = 0;
+      this.#read(this.#under(event));
+    });
+    stage.addEventListener("pointermove", (event) => this.#slide(event));
+    for (const end of /** @type {const} */ (["pointerup", "pointercancel"])) {
+      addEventListener(end, (event) => this.#held.delete(event.pointerId));
+    }
+  }
+
+  /** The wheel scrolls the page until the map has been clicked. @param {WheelEvent} event */
+  #scroll(event) {
+    if (!event.ctrlKey && !this.stage.contains(document.activeElement)) return;
+    event.preventDefault();
+    this.#zoom(2 ** clamp(-event.deltaY / 200, -0.5, 0.5), this.#under(event));
+  }
+
+  /** @param {PointerEvent} event */
+  #slide(event) {
+    const [from, { clientX: x, clientY: y }] = [this.#held.get(event.pointerId), event];
+    if (!from) return this.#read(this.#under(event));
+    this.#held.set(event.pointerId, [x, y]);
+    this.#dragged += Math.hypot(x - from[0], y - from[1]);
+    if (this.#dragged < DRAG_PIXELS) return;
+    this.stage.setPointerCapture(event.pointerId);
+    const other = [...this.#held].find(([id]) => id !== event.pointerId)?.[1];
+    if (other) {
+      const spread = Math.hypot(x - other[0], y - other[1]) / (Math.hypot(from[0] - other[0], from[1] - other[1]) || 1);
+      return this.#zoom(spread, this.#under({ clientX: other[0], clientY: other[1] }));
+    }
+    const { zoom, centre, size } = this.#view();
+    this.#move(zoom, [centre[0] - (x - from[0]) / size[0], centre[1] - (y - from[1]) / size[1]]);
+  }
+
+  /** @param {KeyboardEvent} event */
+  #press(event) {
+    if (event.target !== this.stage || event.ctrlKey || event.metaKey || event.altKey) return;
+    const [{ zoom, size }, arrow] = [this.#view(), ARROWS[event.key]];
+    const factor = { "+": 2, "=": 2, "-": 0.5, 0: 0 }[event.key];
+    if (arrow) {
+      const step = event.shiftKey ? 2 : 16;
+      const [x, y] = this.#cursor;
+      this.#cursor = [clamp(x + (arrow[0] * step) / size[0], 0, 1), clamp(y + (arrow[1] * step) / size[1], 0, 1)];
+    } else if (event.key === "Enter") this.#pick(this.#cursor);
+    else if (factor === undefined) return;
+    event.preventDefault();
+    this.#move(clamp(zoom * (factor ?? 1), 1, MOST_ZOOM), this.#cursor);
+    this.#read(this.#cursor);
+  }
+
+  /** @param {Point} point */
+  #pick(point) {
+    if (point.every((share) => share >= 0 && share <= 1)) {
+      this.root.dispatchEvent(new CustomEvent("pick", { detail: this.toWorld(point), bubbles: true }));
+    }
+  }
+
+  /** Says what lies at a point, and outlines the square that it is said of. @param {Point} point */
+  #read(point) {
+    const [output, outline, counts] = [this.#find("output"), this.#find(".cell"), this.#counts];
+    if (!output || !outline) return;
+    outline.hidden = point.some((share) => share < 0 || share > 1);
+    if (outline.hidden) return output.replaceChildren();
+    const world = this.toWorld(point);
+    const place = (this.root.dataset.axes ?? "").split(",").map((axis, at) => `${axis} ${world[at]}`);
+    const [wide, high] = counts?.cell ?? [0, 0];
+    const [column, row] = [Math.floor(point[0] / wide), Math.floor(point[1] / high)];
+    const [left, top] = counts ? [column * wide, row * high] : point;
+    outline.style.cssText = `left:${100 * left}%;top:${100 * top}%;width:${100 * wide}%;height:${100 * high}%`;
+    const value = counts?.values[row * counts.across + column] ?? 0;
+    const amount = value.toLocaleString("en");
+    const what = counts?.noun ? `${amount} ${counts.noun}${value === 1 ? "" : "s"} in this square` : `${counts?.unit}: ${amount}`;
+    output.replaceChildren(element("b", counts ? `${what} ` : ""), place.join(", "));
+  }
+
+  #draw() {
+    const { zoom, size, left, top } = this.#view();
+    this.sheet.style.cssText = `left:${left}px;top:${top}px;width:${size[0]}px;height:${size[1]}px`;
+    this.stage.classList.toggle("zoomed", zoom > 1);
+    const layer = this.layers.find((layer) => layer.value === current(this.#key("layer"))) ?? this.layers[0];
+    if (layer) layer.checked = true;
+    if (layer && layer !== this.#shown) this.#show(layer);
+    const [spot, detail] = [current(this.#key("spot")) ?? "", this.#find(".detail")];
+    if (!detail || detail.dataset.spot === spot) return;
+    detail.dataset.spot = spot;
+    for (const button of this.sheet.querySelectorAll("button")) button.ariaPressed = String(button.dataset.spot === spot);
+    const article = document.getElementById(`hotspot-${spot}`);
+    detail.replaceChildren(...[...(article?.children ?? [])].map((child) => child.cloneNode(true)));
+  }
+
+  /** @param {HTMLInputElement} layer */
+  async #show(layer) {
+    [this.#shown, this.#counts] = [layer, null];
+    this.#find(".heat")?.setAttribute("src", layer.dataset.layer ?? "");
+    for (const about of this.root.querySelectorAll("p")) {
+      if (about.dataset.about) about.hidden = about.dataset.about !== layer.value;
+    }
+    const legend = this.#find(".legend");
+    legend?.replaceChildren();
+    /** @type {Counts | null} */
+    const counts = await fetch(layer.dataset.counts ?? "").then((reply) => reply.json()).catch(() => null);
+    if (this.#shown !== layer) return;
+    if (!counts) return legend?.replaceChildren("The legend could not be loaded. Reload the page.");
+    this.#counts = counts;
+    const bar = element("div", "", `background-image:linear-gradient(to right,${counts.colours})`);
+    bar.append(...counts.ticks.map(([along, label]) => element("span", label, `left:${100 * along}%`)));
+    legend?.replaceChildren(counts.unit, bar);
+  }
+}

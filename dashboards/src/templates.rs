@@ -1,0 +1,70 @@
+//! The templates of the report and the dashboard. Each escapes by default.
+
+use std::sync::LazyLock;
+
+use minijinja::{Environment, UndefinedBehavior, Value, value::Serde};
+use playheat_analyze::words;
+
+use crate::Result;
+
+macro_rules! embedded {
+    ($($name:literal),* $(,)?) => { [$(($name, include_str!(concat!("../templates/", $name)))),*] };
+}
+
+/// What a page's links start and end with. In the dashboard, each carries the filters along.
+#[derive(serde::Serialize)]
+pub struct Root {
+    pub path: String,
+    pub query: String,
+    pub live: bool,
+}
+
+static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
+    let mut environment = Environment::new();
+    environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
+    let templates = embedded![
+        "base.html",
+        "parts.html",
+        "index.html",
+        "tables.html",
+        "level.html",
+        "levels.html",
+        "findings.html",
+        "style.css",
+        "dashboard/bar.html",
+        "dashboard/night_bar.html",
+        "dashboard/filters.html",
+        "dashboard/viewer.html",
+        "dashboard/games.html",
+        "dashboard/first_event.html",
+        "dashboard/live.html",
+        "dashboard/nights.html",
+        "dashboard/compare.html",
+        "dashboard/align.html",
+        "dashboard/failure.html",
+    ];
+    for (name, source) in templates {
+        environment.add_template(name, source).expect("the embedded templates are valid");
+    }
+    let blank = || "\u{2013}".to_owned();
+    environment.add_filter("percent", move |share: Option<f64>| share.map_or_else(blank, words::percent));
+    environment.add_filter("number", move |number: Option<f64>| number.map_or_else(blank, words::number));
+    environment.add_filter("tally", move |count: Option<u64>| count.map_or_else(blank, words::count));
+    environment.add_filter("plural", |count: u64, noun: &str| words::plural(count, noun));
+    environment.add_filter("level", |name: &str| words::level(name));
+    environment.add_filter("encoded", |text: &str| crate::web::encoded(text));
+    // Safe as it is: the path is made of slugs, and the query is percent-encoded.
+    environment.add_filter("link", |path: &str, root: Value| {
+        let part = |name| root.get_attr(name).map(|part| part.to_string());
+        Ok::<_, minijinja::Error>(Value::from_safe_string(part("path")? + path + &part("query")?.replace('&', "&amp;")))
+    });
+    environment
+});
+
+pub fn value(data: impl serde::Serialize) -> Value {
+    Value::from(Serde(data))
+}
+
+pub fn render(template: &str, context: Value) -> Result<String> {
+    Ok(ENVIRONMENT.get_template(template)?.render(context)?)
+}

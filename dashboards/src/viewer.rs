@@ -1,0 +1,117 @@
+//! What the dashboard's map viewer needs to know: a sheet's layers and hotspots, and the counts under the pointer.
+
+use std::collections::BTreeMap;
+
+use playheat_analyze::{
+    heat::{Frame, Heat},
+    report::{Hotspot, Map, MapKind, Maps},
+    words,
+};
+use serde::Serialize;
+
+use crate::{
+    picture::{Coloured, legend},
+    text::{MapText, map_text},
+};
+
+/// A strip is one pixel high as numbers. It is shown this many times as wide as high.
+const STRIP_SHAPE: usize = 10;
+
+#[derive(Serialize)]
+pub struct Viewer<'r> {
+    size: [usize; 2],
+    /// Left, right, top and bottom.
+    bounds: [f64; 4],
+    axes: Vec<&'static str>,
+    backdrop: String,
+    layers: Vec<Layer<'r>>,
+    spots: Vec<Spot<'r>>,
+}
+
+#[derive(Serialize)]
+struct Layer<'r> {
+    kind: MapKind,
+    text: MapText,
+    png: &'r str,
+    layer: &'r str,
+    counts: String,
+}
+
+#[derive(Serialize)]
+struct Spot<'r> {
+    number: usize,
+    /// The centre and the width, in percents of the map.
+    place: [f32; 3],
+    deaths: u64,
+    cause: &'r str,
+}
+
+pub fn counts_path(map: &Map) -> String {
+    map.png.replace(".png", "-counts.json")
+}
+
+pub fn backdrop_path(map: &Map) -> String {
+    map.png.replace(".png", "-backdrop.png")
+}
+
+/// `hotspots` are with their numbers.
+pub fn describe<'r>(
+    maps: &'r Maps,
+    hotspots: &[(usize, &'r Hotspot)],
+    shown: impl Fn(MapKind) -> bool,
+) -> Option<Viewer<'r>> {
+    let deaths = maps.get(&MapKind::Deaths)?;
+    let (frame, bounds) = (&deaths.sheet.frame, deaths.bounds);
+    let layer = |(kind, map): (&MapKind, &'r Map)| Layer {
+        kind: *kind,
+        text: map_text(*kind, map),
+        png: &map.png,
+        layer: &map.layer,
+        counts: counts_path(map),
+    };
+    let spot = |(number, hotspot): &(usize, &'r Hotspot)| {
+        let ([x, y], radius) = hotspot.circle;
+        let place = [x / frame.width as f32, y / frame.height as f32, 2.0 * radius / frame.width as f32];
+        Spot { number: *number, place: place.map(|share| 100.0 * share), deaths: hotspot.deaths, cause: &hotspot.cause }
+    };
+    Some(Viewer {
+        size: [frame.width, if frame.is_strip() { frame.width / STRIP_SHAPE } else { frame.height }],
+        bounds: [bounds.left, bounds.right, bounds.top, bounds.bottom],
+        axes: Frame::axes(frame.plane).map(|axis| ["x", "y", "z"][axis])[..2 - usize::from(frame.is_strip())].to_vec(),
+        backdrop: backdrop_path(deaths),
+        layers: maps.iter().filter(|(kind, _)| shown(**kind)).map(layer).collect(),
+        spots: hotspots.iter().map(spot).collect(),
+    })
+}
+
+/// A layer's legend, and its value in squares of about one blob: the exact count where it is of events.
+pub fn counts(kind: MapKind, map: &Map, heat: &Coloured) -> String {
+    let (frame, text) = (&map.sheet.frame, map_text(kind, map));
+    let side = (2.0 * frame.sigma()).round().max(6.0) as usize;
+    let (across, down) = (frame.width.div_ceil(side), frame.height.div_ceil(side));
+    let mut values: BTreeMap<usize, f64> = BTreeMap::new();
+    if let Heat::Events(grid) = &map.heat {
+        for (pixel, events) in grid.entries() {
+            *values.entry(pixel / frame.width / side * across + pixel % frame.width / side).or_default() +=
+                f64::from(events);
+        }
+    } else {
+        let centre = |cell: usize| [cell % across, cell / across].map(|at| (at as f32 + 0.5) * side as f32);
+        let sampled = (0..across * down).map(|cell| (cell, f64::from(heat.field.sample(centre(cell)))));
+        values.extend(
+            sampled.filter(|(_, value)| value.abs() >= 0.005).map(|(cell, value)| (cell, words::rounded(value, 2))),
+        );
+    }
+    let unit = format!("{}{}", text.unit, if heat.per_tries { ", per 100 tries" } else { "" });
+    let colour = |step: usize| format!("#{:08x}", u32::from_be_bytes(heat.palette[step]));
+    let counts = serde_json::json!({
+        "noun": matches!(map.heat, Heat::Events(_)).then_some(text.noun),
+        "unit": unit,
+        "cell": [side as f64 / frame.width as f64, (side as f64 / frame.height as f64).min(1.0)],
+        "across": across,
+        "values": values,
+        "colours": (0..=255).step_by(15).map(colour).collect::<Vec<_>>(),
+        "ticks": legend::ticks(&heat.scale, 0.14),
+    });
+    counts.to_string()
+}

@@ -1,0 +1,69 @@
+//! Events and rejects as they arrive, and for a game that has none, how to send the first.
+
+use std::collections::VecDeque;
+
+use axum::response::Response;
+use minijinja::{Value, context};
+use playheat_schema::{
+    json,
+    problem::excerpt,
+    time::{self, SECOND},
+    wire,
+};
+use playheat_store::read::{Arrival, Scope};
+
+use super::{Dashboard, Failure, visit::Visit};
+
+const EVENTS: usize = 50;
+const REJECTS: i64 = 20;
+/// How far back from the last arrival to look, which bounds the work on a busy game.
+const LOOK_BACK: time::Micros = 600 * SECOND;
+const OWN_COLUMNS: [&str; 4] = ["type", "level", "session", "player"];
+
+pub fn ingest_url(dashboard: &Dashboard) -> String {
+    let address = dashboard.setup.ingest;
+    if address.ip().is_unspecified() {
+        format!("http://localhost:{}", address.port())
+    } else {
+        format!("http://{address}")
+    }
+}
+
+pub async fn page(visit: Visit) -> Result<Response, Failure> {
+    let mut db = visit.dashboard.db().await?;
+    let mut newest = VecDeque::new();
+    if let Some(last) = visit.stamp.days.iter().filter_map(|day| day.last_arrival).max() {
+        let scope = Scope::Newest { events: EVENTS, since: last.timestamp_micros() - LOOK_BACK };
+        let keep = db.snapshot(&visit.game).await?.events(scope, |arrival| {
+            newest.push_front(arrival);
+            newest.truncate(EVENTS);
+            Ok(())
+        });
+        keep.await?;
+    }
+    let rejects = db.rejects(&visit.game, REJECTS).await?.into_iter().map(|reject| {
+        let at = reject.arrived_at.format("%F %T").to_string();
+        context! { at, code => reject.code, message => reject.message, body => excerpt(&reject.body, 400) }
+    });
+    let page = context! {
+        total => visit.stamp.days.iter().map(|day| day.events).sum::<i64>(),
+        events => newest.iter().map(describe).collect::<Value>(),
+        rejects => rejects.collect::<Value>(),
+        ingest => ingest_url(&visit.dashboard),
+    };
+    visit.page("dashboard/live.html", page)
+}
+
+fn describe(Arrival { event, at, .. }: &Arrival) -> Value {
+    let rest = wire::members(event, None).into_iter().filter(|(name, _)| !OWN_COLUMNS.contains(&&**name));
+    let shown = |(name, value): json::Member<'_>| {
+        format!("{name}={}", value.as_str().map_or_else(|| value.to_json(), str::to_owned))
+    };
+    context! {
+        at => time::format(*at - at.rem_euclid(SECOND)).replace(['T', 'Z'], " "),
+        kind => &*event.type_name,
+        level => event.level.as_deref().unwrap_or_default(),
+        sender => &**event.session.player.as_ref().unwrap_or(&event.session.name),
+        rest => excerpt(&rest.map(shown).collect::<Vec<_>>().join("  "), 400),
+    }
+}

@@ -1,0 +1,59 @@
+//! Two builds side by side.
+
+use axum::response::Response;
+use minijinja::{Value, context};
+use playheat_analyze::report::{Level, MapKind, Report};
+
+use super::{Failure, question::Question, visit::Visit};
+use crate::{card::Card, templates::value, viewer};
+
+const LISTED_LEVELS: usize = 200;
+
+fn named<'r>(report: &'r Report, name: &str) -> Option<&'r Level> {
+    report.levels.iter().find(|level| level.level == name)
+}
+
+pub fn page(visit: &Visit) -> Result<Response, Failure> {
+    let any_build = Question { build: None, baseline: None, ..visit.question.clone() };
+    let [before, after] = match [visit.parameter("before"), visit.parameter("after")] {
+        [Some(before), Some(after)] => [before, after].map(str::to_owned),
+        _ => {
+            let builds = &visit.report(&any_build)?.builds;
+            let lone =
+                || Failure::NoAnswer("There are not two builds to compare yet. Send `build` with your events.".into());
+            builds.baseline.clone().zip(builds.newest.clone()).map(Into::into).ok_or_else(lone)?
+        }
+    };
+    let questions = [
+        Question { build: Some(before.clone()), ..any_build.clone() },
+        Question { build: Some(after.clone()), baseline: Some(before.clone()), ..any_build.clone() },
+    ];
+    let (old, new) = (visit.report(&questions[0])?, visit.report(&questions[1])?);
+    let changes: Vec<_> =
+        new.findings.iter().filter(|finding| ["regression", "improvement"].contains(&finding.kind)).collect();
+    let deadliest = new.levels.iter().max_by_key(|level| level.deaths).map(|level| level.level.as_str());
+    let shown = visit.parameter("level").or(changes.iter().find_map(|finding| finding.level.as_deref())).or(deadliest);
+    let shown = shown.unwrap_or_default();
+
+    let side = |report: &Report, question: &Question, beside: &str| {
+        let level = named(report, shown);
+        let map = level.map(|level| viewer::describe(&level.maps, &[], |kind| kind != MapKind::Change));
+        let root = visit.root(question.query(&[("beside", beside)]));
+        context! { build => value(&question.build), level => value(level), viewer => value(map), root => value(root) }
+    };
+    let row = |level: &Level| {
+        let query = any_build.query(&[("before", &before), ("after", &after), ("level", &level.level)]);
+        context! { query, before => value(named(&old, &level.level)), after => value(level) }
+    };
+    let change = named(&new, shown).filter(|level| level.maps.contains_key(&MapKind::Change));
+    let page = context! {
+        level => shown,
+        sides => Value::from_iter([side(&old, &questions[0], &after), side(&new, &questions[1], &before)]),
+        change => value(change.map(|level| viewer::describe(&level.maps, &[], |kind| kind == MapKind::Change))),
+        newer => value(visit.root(questions[1].query(&[]))),
+        cards => value(changes.iter().map(|finding| Card::new(&new, finding)).collect::<Vec<_>>()),
+        levels => new.levels.iter().map(|level| level.level.as_str()).collect::<Value>(),
+        rows => new.levels.iter().take(LISTED_LEVELS).map(row).collect::<Value>(),
+    };
+    visit.page("dashboard/compare.html", page)
+}

@@ -1,0 +1,139 @@
+//! The dashboard: the report's own pages, made on request for any filter, and a few that only a server can have.
+
+mod access;
+mod align;
+mod arrivals;
+mod compare;
+mod desk;
+mod explore;
+mod failure;
+mod nights;
+mod question;
+mod routes;
+mod visit;
+
+use std::{
+    collections::HashMap,
+    net::SocketAddr,
+    ops::{Deref, DerefMut},
+    path::PathBuf,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
+
+use desk::Desk;
+use failure::Failure;
+use playheat_schema::Settings;
+use playheat_store::{Address, Db, Game};
+pub(crate) use question::encoded;
+use tokio::sync::Semaphore;
+
+use crate::{nightly::schedule::Schedule, priority};
+
+const IDLE_CONNECTIONS: usize = 2;
+const JOBS_AT_ONCE: usize = 4;
+
+pub struct Setup {
+    pub database: Address,
+    pub password: Option<String>,
+    /// A game's settings, by its name.
+    pub settings: Box<dyn Fn(&str) -> Settings + Send + Sync>,
+    pub reports: PathBuf,
+    pub schedule: Schedule,
+    /// Where games send their events, to show someone who has sent none.
+    pub ingest: SocketAddr,
+}
+
+struct Dashboard {
+    setup: Setup,
+    idle: Mutex<Vec<Db>>,
+    desks: Mutex<HashMap<i32, Arc<Desk>>>,
+    jobs: Arc<Semaphore>,
+    images: tempfile::TempDir,
+}
+
+pub fn router(setup: Setup) -> std::io::Result<axum::Router> {
+    // Ingest does not use this pool. If it has been built already, it keeps its priority.
+    let _ = rayon::ThreadPoolBuilder::new().start_handler(|_| priority::lower_thread()).build_global();
+    let (jobs, images) = (Arc::new(Semaphore::new(JOBS_AT_ONCE)), tempfile::tempdir()?);
+    let dashboard = Arc::new(Dashboard { setup, idle: Mutex::default(), desks: Mutex::default(), jobs, images });
+    let watched = Arc::downgrade(&dashboard);
+    tokio::spawn(async move {
+        while let Some(dashboard) = watched.upgrade() {
+            lock(&dashboard.desks).retain(|_, desk| desk.is_in_use());
+            drop(dashboard);
+            tokio::time::sleep(Duration::from_secs(60)).await;
+        }
+    });
+    Ok(routes::all(dashboard))
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Dashboard {
+    async fn db(self: &Arc<Self>) -> Result<Lease, Failure> {
+        let mut db = lock(&self.idle).pop();
+        if let Some(idle) = &mut db
+            && !matches!(tokio::time::timeout(Duration::from_secs(2), idle.is_writable()).await, Ok(Ok(_)))
+        {
+            db = None;
+        }
+        let db = match db {
+            Some(db) => db,
+            None => self.setup.database.connect().await?,
+        };
+        Ok(Lease(Some(db), self.clone()))
+    }
+
+    fn desk(&self, game: &Game) -> Arc<Desk> {
+        let new = || Arc::new(Desk::new(game.clone(), self.setup.database.clone()));
+        lock(&self.desks).entry(game.id).or_insert_with(new).clone()
+    }
+
+    /// Does heavy work on a thread that ingest always goes before.
+    async fn aside<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> Result<T, Failure> + Send + 'static,
+    ) -> Result<T, Failure> {
+        let (permit, (done, outcome)) = (self.jobs.clone().acquire_owned().await, tokio::sync::oneshot::channel());
+        std::thread::Builder::new().name("dashboard".into()).spawn(move || {
+            priority::lower_thread();
+            // Whoever asked may have moved on while this waited for its turn.
+            if !done.is_closed() {
+                let _ = done.send(work());
+            }
+            drop(permit);
+        })?;
+        outcome
+            .await
+            .unwrap_or_else(|_| Err(Failure::Internal("The analysis stopped; the service's log says why.".into())))
+    }
+}
+
+/// A connection that goes back to the dashboard afterwards.
+struct Lease(Option<Db>, Arc<Dashboard>);
+
+impl Deref for Lease {
+    type Target = Db;
+
+    fn deref(&self) -> &Db {
+        self.0.as_ref().expect("only dropping takes the connection")
+    }
+}
+
+impl DerefMut for Lease {
+    fn deref_mut(&mut self) -> &mut Db {
+        self.0.as_mut().expect("only dropping takes the connection")
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        let mut idle = lock(&self.1.idle);
+        if idle.len() < IDLE_CONNECTIONS {
+            idle.extend(self.0.take());
+        }
+    }
+}
