@@ -26,9 +26,18 @@ export function write(name, value, lazily = false) {
   dispatchEvent(new Event("viewchange"));
 }
 
-function save() {
+/** The whole view with its #, or empty text. @param {(name: string) => boolean} [wanted] */
+export function fragment(wanted = () => true) {
   const state = new URLSearchParams(location.hash.includes("=") ? location.hash.slice(1) : "");
   unsaved.forEach((value, name) => (value === null ? state.delete(name) : state.set(name, value)));
-  unsaved.clear();
-  history.replaceState(null, "", location.pathname + location.search + (state.size ? `#${state}` : ""));
+  const text = String(new URLSearchParams([...state].filter(([name]) => wanted(name))));
+  return text && `#${text.replaceAll("%2C", ",")}`;
 }
+
+function save() {
+  if (unsaved.size) history.replaceState(null, "", location.pathname + location.search + fragment());
+  unsaved.clear();
+}
+
+// The end of a gesture. The next thing may be a reload, or a link.
+for (const end of ["click", "keyup"]) addEventListener(end, save);

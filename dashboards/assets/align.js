@@ -12,7 +12,9 @@ export function align(form, viewers) {
 
   /** Says whether it was taken. @param {string} method @param {string} path @param {BodyInit} [body] */
   async function send(method, path, body) {
+    [warning.hidden, form.ariaBusy] = [true, "true"];
     const reply = await fetch(path + form.dataset.query, { method, body }).catch(() => null);
+    form.ariaBusy = null;
     if (!reply?.ok) warn((await reply?.text()) ?? "The service does not answer.");
     return reply?.ok;
   }
@@ -49,14 +51,19 @@ export function align(form, viewers) {
   });
   form.addEventListener("input", mark);
   form.querySelector("#restart")?.addEventListener("click", () => {
-    POINTS.flatMap((point) => [...inputs("pixel", point), ...inputs("world", point)]).forEach((input) => (input.value = ""));
+    for (const input of form.querySelectorAll("input")) input.value = "";
     mark();
   });
-  form.querySelector("#remove")?.addEventListener("click", async () => (await send("DELETE", "image")) && location.reload());
+  form
+    .querySelector("#remove")
+    ?.addEventListener("click", async () => (await send("DELETE", "image")) && location.reload());
   form.querySelector("[type=file]")?.addEventListener("change", async (event) => {
-    const [file, most] = [/** @type {HTMLInputElement} */ (event.target).files?.[0], Number(form.dataset.mostBytes)];
+    const chooser = /** @type {HTMLInputElement} */ (event.target);
+    const [file, most] = [chooser.files?.[0], Number(form.dataset.mostBytes)];
     if (file && file.size > most) warn(`The image is over ${most / 2 ** 20} MB.`);
-    else if (file && (await send("PUT", "image", file))) location.reload();
+    else if (file && (await send("PUT", "image", file))) return location.reload();
+    // Otherwise the same file, once mended, could not be chosen again.
+    chooser.value = "";
   });
   form.addEventListener("submit", async (event) => {
     event.preventDefault();

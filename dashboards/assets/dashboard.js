@@ -1,3 +1,4 @@
+import { fragment } from "./address.js";
 import { align } from "./align.js";
 import { Viewer } from "./viewer.js";
 
@@ -8,24 +9,65 @@ const viewers = [...roots].map((root) => new Viewer(root));
 const aligning = document.querySelector("form#align");
 if (aligning instanceof HTMLFormElement) align(aligning, viewers);
 
-// Filters that are left at "any" stay out of the URL.
-document.querySelector("form.filters")?.addEventListener("formdata", (event) => {
-  const { formData } = /** @type {FormDataEvent} */ (event);
-  [...formData].filter(([, value]) => value === "").forEach(([name]) => formData.delete(name));
+// Following the link would put #main in place of the view.
+document.querySelector(".skip")?.addEventListener("click", (event) => {
+  event.preventDefault();
+  Object.assign(/** @type {HTMLElement} */ (document.getElementById("main")), { tabIndex: -1 }).focus();
 });
+
+/** Applies the filters without losing the place on the map. @param {HTMLFormElement} form */
+function filter(form) {
+  const level = new FormData(form).get("level");
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    const chosen = [...new FormData(form)].filter(([, value]) => value !== "");
+    const query = new URLSearchParams(chosen.map(([name, value]) => [name, String(value)]));
+    // Hotspots are numbered anew for each filter, and another level has other ground.
+    const kept = query.get("level") === level ? /\.(layer|view)$/ : /\.layer$/;
+    const search = chosen.length ? `?${query}` : "";
+    const address = location.pathname + search + fragment((name) => kept.test(name));
+    if (search !== location.search) return location.assign(address);
+    // A change after the # alone would load nothing.
+    history.replaceState(null, "", address);
+    location.reload();
+  });
+}
+
+const filters = document.querySelector("form.filters");
+if (filters instanceof HTMLFormElement) filter(filters);
+
+/** Keeps the focus, and how far each list is scrolled. @param {HTMLElement} live @param {HTMLElement} fresh */
+function refill(live, fresh) {
+  const places = ["a", ".rejects", ".scroll:not(.rejects)"].map((selector) => {
+    const old = live.querySelector(selector);
+    return { selector, left: old?.scrollLeft, top: old?.scrollTop, focused: old === document.activeElement };
+  });
+  live.replaceChildren(...fresh.childNodes);
+  for (const { selector, left, top, focused } of places) {
+    const part = /** @type {HTMLElement | null} */ (live.querySelector(selector));
+    part?.scrollTo({ left, top });
+    if (focused) part?.focus({ preventScroll: true });
+  }
+}
+
+/** Whether text in a list is selected. A copied curl line stays selected, and must not hide its own event. */
+function isCopying() {
+  const selection = getSelection();
+  return !selection?.isCollapsed && Boolean(selection?.anchorNode?.parentElement?.closest(".scroll"));
+}
 
 /** Keeps the live page current by fetching it again. @param {HTMLElement} live */
 async function poll(live) {
-  const paused = document.querySelector("#pause:checked") || document.hidden || !getSelection()?.isCollapsed;
-  if (!paused) {
-    const text = await fetch(location.href).then((reply) => (reply.ok ? reply.text() : null)).catch(() => null);
+  const isPaused = () => document.querySelector("#pause:checked") || document.hidden || isCopying();
+  if (!isPaused()) {
+    const text = await fetch(location.href)
+      .then((reply) => (reply.ok ? reply.text() : null))
+      .catch(() => null);
     const fresh = text === null ? null : new DOMParser().parseFromString(text, "text/html").getElementById("live");
     document.getElementById("stale")?.toggleAttribute("hidden", text !== null);
     // The first event has come, and this address now holds a report.
     if (text !== null && !fresh) return location.reload();
-    if (fresh && fresh.innerHTML !== live.innerHTML && !live.contains(document.activeElement)) {
-      live.replaceChildren(...fresh.childNodes);
-    }
+    if (fresh && fresh.innerHTML !== live.innerHTML && !isPaused()) refill(live, fresh);
   }
   setTimeout(poll, POLL_MILLISECONDS, live);
 }

@@ -16,6 +16,8 @@ import { current, write } from "./address.js";
 
 const MOST_ZOOM = 32;
 const DRAG_PIXELS = 5;
+/** Maps this many times as wide as high are compared one above the other. */
+const WIDE_SHAPE = 5;
 /** @type {Record<string, Point>} */
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
@@ -23,6 +25,12 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], Arrow
 const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 /** @param {string | null | undefined} text */
 const numbers = (text) => (text ?? "").split(",").map(Number);
+
+/** @param {Point} point */
+const isOnMap = (point) => point.every((share) => share >= 0 && share <= 1);
+
+/** The far edge belongs to the last square. @param {number} share @param {number} side */
+const squareAt = (share, side) => Math.floor(Math.min(share, 1 - 1e-9) / side);
 
 /** @param {string} tag @param {string} text @param {string} style */
 function element(tag, text = "", style = "") {
@@ -40,8 +48,13 @@ export class Viewer {
   /** @type {Map<number, Point>} Where each finger or button is held down, on the screen. */
   #held = new Map();
   #dragged = 0;
-  /** @type {Point} What the keyboard points at. */
+  /** @type {Point} Where the keys go on from. */
   #cursor = [0.5, 0.5];
+  /** @type {Point | null} What the readout is about. */
+  #pointed = null;
+  /** A mouse's readout leaves with it. That of a finger or a key stays. */
+  #isHover = false;
+  #crosshair = Object.assign(element("i"), { className: "crosshair", hidden: true });
 
   /** @param {HTMLElement} root */
   constructor(root) {
@@ -49,11 +62,13 @@ export class Viewer {
     this.stage = /** @type {HTMLElement} */ (this.#find(".stage"));
     this.sheet = /** @type {HTMLElement} */ (this.#find(".sheet"));
     this.layers = [...root.querySelectorAll("input")];
-    this.#cursor = this.#view().centre;
+    const [width = 1, height = 1] = numbers(root.dataset.size);
+    root.classList.toggle("wide", width > WIDE_SHAPE * height);
+    this.sheet.append(this.#crosshair);
     this.#listen();
     new ResizeObserver(() => this.#draw()).observe(this.stage);
     this.#draw();
-    if (current(this.#key("spot"))) root.scrollIntoView();
+    if (current(this.#key("spot"))) root.scrollIntoView({ block: "nearest" });
   }
 
   /** @param {string} selector @returns {HTMLElement | null} */
@@ -116,28 +131,60 @@ export class Viewer {
     return [(clientX - box.left) / box.width, (clientY - box.top) / box.height];
   }
 
+  /** @param {Point} point */
+  #isInSight([across, down]) {
+    const { size, left, top } = this.#view();
+    const [x, y] = [left + across * size[0], top + down * size[1]];
+    return x >= -1 && x <= this.stage.clientWidth + 1 && y >= -1 && y <= this.stage.clientHeight + 1;
+  }
+
   #listen() {
     const { root, stage } = this;
     addEventListener("viewchange", () => this.#draw());
     addEventListener("hashchange", () => this.#draw());
-    this.layers.forEach((layer) => layer.addEventListener("change", () => write(this.#key("layer"), layer.value)));
+    addEventListener(this.#key("point"), (event) => {
+      this.#pointed = /** @type {CustomEvent} */ (event).detail;
+      this.#cursor = this.#pointed ?? this.#cursor;
+      this.#read();
+    });
+    // Not "change": a map that lacks its neighbour's layer has its first one checked already.
+    this.layers.forEach((layer) => layer.addEventListener("click", () => write(this.#key("layer"), layer.value)));
     root.addEventListener("click", (event) => {
       const { zoom, spot } = /** @type {HTMLElement} */ (event.target).closest("button")?.dataset ?? {};
       if (zoom) this.#zoom(Number(zoom));
-      else if (spot) write(this.#key("spot"), spot === current(this.#key("spot")) ? null : spot);
+      if (!spot) return;
+      write(this.#key("spot"), spot === current(this.#key("spot")) ? null : spot);
+      this.#find(".detail:not(:empty)")?.scrollIntoView({ block: "nearest" });
     });
+    stage.addEventListener("focusin", (event) => this.#focus(/** @type {HTMLElement} */ (event.target)));
     stage.addEventListener("click", (event) => this.#dragged < DRAG_PIXELS && this.#pick(this.#under(event)));
     stage.addEventListener("keydown", (event) => this.#press(event));
     stage.addEventListener("wheel", (event) => this.#scroll(event), { passive: false });
     stage.addEventListener("pointerdown", (event) => {
+      // A context menu swallows the release of its button.
+      if (event.button !== 0) return;
       this.#held.set(event.pointerId, [event.clientX, event.clientY]);
       this.#dragged = 0;
-      this.#read(this.#under(event));
+      this.#point(this.#under(event), event.pointerType === "mouse");
     });
+    stage.addEventListener("pointerleave", () => this.#isHover && this.#point(null));
     stage.addEventListener("pointermove", (event) => this.#slide(event));
     for (const end of /** @type {const} */ (["pointerup", "pointercancel"])) {
       addEventListener(end, (event) => this.#held.delete(event.pointerId));
     }
+  }
+
+  /** Shows where the keyboard has arrived: the cursor, or a hotspot that may be out of sight. @param {HTMLElement} target */
+  #focus(target) {
+    if (!target.matches(":focus-visible")) return;
+    const { zoom, centre } = this.#view();
+    if (target === this.stage) return this.#point(this.#isInSight(this.#cursor) ? this.#cursor : centre);
+    /** @type {Point} */
+    const spot = [parseFloat(target.style.left) / 100, parseFloat(target.style.top) / 100];
+    if (!this.#isInSight(spot)) this.#move(zoom, spot);
+    this.#point(spot);
+    // The browser has scrolled to where the hotspot lay before.
+    this.stage.scrollIntoView({ block: "nearest" });
   }
 
   /** The wheel scrolls the page until the map has been clicked. @param {WheelEvent} event */
@@ -150,7 +197,7 @@ export class Viewer {
   /** @param {PointerEvent} event */
   #slide(event) {
     const [from, { clientX: x, clientY: y }] = [this.#held.get(event.pointerId), event];
-    if (!from) return this.#read(this.#under(event));
+    if (!from) return this.#point(this.#under(event), true);
     this.#held.set(event.pointerId, [x, y]);
     this.#dragged += Math.hypot(x - from[0], y - from[1]);
     if (this.#dragged < DRAG_PIXELS) return;
@@ -166,8 +213,10 @@ export class Viewer {
 
   /** @param {KeyboardEvent} event */
   #press(event) {
+    if (event.key === "Escape") write(this.#key("spot"), null);
     if (event.target !== this.stage || event.ctrlKey || event.metaKey || event.altKey) return;
-    const [{ zoom, size }, arrow] = [this.#view(), ARROWS[event.key]];
+    const [{ zoom, centre, size }, arrow] = [this.#view(), ARROWS[event.key]];
+    if (!this.#isInSight(this.#cursor)) this.#cursor = centre;
     const factor = { "+": 2, "=": 2, "-": 0.5, 0: 0 }[event.key];
     if (arrow) {
       const step = event.shiftKey ? 2 : 16;
@@ -177,45 +226,62 @@ export class Viewer {
     else if (factor === undefined) return;
     event.preventDefault();
     this.#move(clamp(zoom * (factor ?? 1), 1, MOST_ZOOM), this.#cursor);
-    this.#read(this.#cursor);
+    this.#point(this.#cursor);
   }
 
   /** @param {Point} point */
   #pick(point) {
-    if (point.every((share) => share >= 0 && share <= 1)) {
+    if (isOnMap(point)) {
       this.root.dispatchEvent(new CustomEvent("pick", { detail: this.toWorld(point), bubbles: true }));
     }
   }
 
-  /** Says what lies at a point, and outlines the square that it is said of. @param {Point} point */
-  #read(point) {
+  /** Every map of the group reads out the same place. @param {Point | null} point */
+  #point(point, isHover = false) {
+    this.#isHover = isHover;
+    dispatchEvent(new CustomEvent(this.#key("point"), { detail: point && isOnMap(point) ? point : null }));
+  }
+
+  /** Says what lies at the point, and outlines the square that it is said of. */
+  #read() {
+    const point = this.#pointed;
     const [output, outline, counts] = [this.#find("output"), this.#find(".cell"), this.#counts];
     if (!output || !outline) return;
-    outline.hidden = point.some((share) => share < 0 || share > 1);
-    if (outline.hidden) return output.replaceChildren();
+    outline.hidden = this.#crosshair.hidden = !point;
+    if (!point) return output.replaceChildren();
     const world = this.toWorld(point);
     const place = (this.root.dataset.axes ?? "").split(",").map((axis, at) => `${axis} ${world[at]}`);
     const [wide, high] = counts?.cell ?? [0, 0];
-    const [column, row] = [Math.floor(point[0] / wide), Math.floor(point[1] / high)];
+    const [column, row] = [squareAt(point[0], wide), squareAt(point[1], high)];
     const [left, top] = counts ? [column * wide, row * high] : point;
     outline.style.cssText = `left:${100 * left}%;top:${100 * top}%;width:${100 * wide}%;height:${100 * high}%`;
     const value = counts?.values[row * counts.across + column] ?? 0;
     const amount = value.toLocaleString("en");
-    const what = counts?.noun ? `${amount} ${counts.noun}${value === 1 ? "" : "s"} in this square` : `${counts?.unit}: ${amount}`;
-    output.replaceChildren(element("b", counts ? `${what} ` : ""), place.join(", "));
+    const what = counts?.noun
+      ? `${amount} ${counts.noun}${value === 1 ? "" : "s"} in this square`
+      : `${counts?.unit}: ${amount}`;
+    output.replaceChildren(...(counts ? [element("b", what), " · "] : []), place.join(", "));
+    this.#crosshair.style.cssText = `left:${100 * point[0]}%;top:${100 * point[1]}%`;
   }
 
   #draw() {
+    // First, since an open hotspot takes room from the map.
+    this.#open(current(this.#key("spot")) ?? "");
     const { zoom, size, left, top } = this.#view();
     this.sheet.style.cssText = `left:${left}px;top:${top}px;width:${size[0]}px;height:${size[1]}px`;
     this.stage.classList.toggle("zoomed", zoom > 1);
     const layer = this.layers.find((layer) => layer.value === current(this.#key("layer"))) ?? this.layers[0];
     if (layer) layer.checked = true;
     if (layer && layer !== this.#shown) this.#show(layer);
-    const [spot, detail] = [current(this.#key("spot")) ?? "", this.#find(".detail")];
+  }
+
+  /** @param {string} spot */
+  #open(spot) {
+    const detail = this.#find(".detail");
     if (!detail || detail.dataset.spot === spot) return;
     detail.dataset.spot = spot;
-    for (const button of this.sheet.querySelectorAll("button")) button.ariaPressed = String(button.dataset.spot === spot);
+    for (const button of this.sheet.querySelectorAll("button"))
+      button.ariaPressed = String(button.dataset.spot === spot);
     const article = document.getElementById(`hotspot-${spot}`);
     detail.replaceChildren(...[...(article?.children ?? [])].map((child) => child.cloneNode(true)));
   }
@@ -223,6 +289,7 @@ export class Viewer {
   /** @param {HTMLInputElement} layer */
   async #show(layer) {
     [this.#shown, this.#counts] = [layer, null];
+    this.#read();
     this.#find(".heat")?.setAttribute("src", layer.dataset.layer ?? "");
     for (const about of this.root.querySelectorAll("p")) {
       if (about.dataset.about) about.hidden = about.dataset.about !== layer.value;
@@ -230,10 +297,13 @@ export class Viewer {
     const legend = this.#find(".legend");
     legend?.replaceChildren();
     /** @type {Counts | null} */
-    const counts = await fetch(layer.dataset.counts ?? "").then((reply) => reply.json()).catch(() => null);
+    const counts = await fetch(layer.dataset.counts ?? "")
+      .then((reply) => reply.json())
+      .catch(() => null);
     if (this.#shown !== layer) return;
     if (!counts) return legend?.replaceChildren("The legend could not be loaded. Reload the page.");
     this.#counts = counts;
+    this.#read();
     const bar = element("div", "", `background-image:linear-gradient(to right,${counts.colours})`);
     bar.append(...counts.ticks.map(([along, label]) => element("span", label, `left:${100 * along}%`)));
     legend?.replaceChildren(counts.unit, bar);

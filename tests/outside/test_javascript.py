@@ -8,22 +8,12 @@ import time
 import uuid
 from pathlib import Path
 
+import browser as chromium
 import pytest
-from playwright.sync_api import sync_playwright
+
+browser = chromium.browser
 
 CLIENT = Path(__file__).parents[2] / "clients" / "js"
-# Chromium maps it to loopback. Unlike localhost, it makes a page that is not a secure context.
-PLAIN_HOST = "game.test"
-FLAGS = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-sync",
-    "--no-first-run",
-    "--no-proxy-server",
-    f"--host-resolver-rules=MAP {PLAIN_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
 NEVER = 3_600_000
 
 
@@ -38,14 +28,6 @@ def site(tmp_path_factory):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server.server_port
         server.shutdown()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium")
-    assert chromium, "these tests need chromium on PATH"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=FLAGS)
 
 
 class Game:
@@ -237,7 +219,7 @@ def test_a_wrong_key_keeps_the_queue_for_a_right_one(service, play):
 def test_a_plain_http_page_with_blocked_storage_still_sends(service, play):
     service.start()
     block = "Object.defineProperty(window, 'localStorage', { get() { throw new DOMException('', 'SecurityError') } })"
-    game = play(host=PLAIN_HOST, before=block)
+    game = play(host=chromium.PLAIN_HOST, before=block)
     assert game.page.evaluate("[isSecureContext, typeof crypto.randomUUID]") == [False, "undefined"]
     game.page.evaluate("heat.start('1-1'), heat.death({ x: 41.5, y: -0.75 }, 'Säge')")
     assert game.flush()
