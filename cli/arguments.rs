@@ -4,7 +4,7 @@ use clap::{Args, Parser, Subcommand};
 
 use crate::{
     Usage,
-    commands::{demo, erase, export, game, import, init, key, report, serve, tail},
+    commands::{demo, erase, export, game, import, init, key, report, serve, tail, tuning},
 };
 
 /// Self-hosted game telemetry: completion rates, death heat maps, and what to tune.
@@ -54,6 +54,9 @@ pub enum Command {
     Import(import::Arguments),
     /// Write a report folder, from the database or straight from files
     Report(Box<report::Arguments>),
+    /// Change a running game's knobs, for everyone or as an experiment
+    #[command(subcommand)]
+    Tuning(tuning::Command),
     /// Write out a game's events
     Export(export::Arguments),
     /// Remove a player or a session for good

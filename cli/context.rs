@@ -94,10 +94,14 @@ pub fn data_dir() -> Result<PathBuf> {
     chosen.or_else(usual).context("this user has no home folder; set PLAYHEAT_DATA_DIR or DATABASE_URL")
 }
 
+/// In whatever encoding and line endings an editor saved it.
+pub fn read_text(path: &Path) -> std::io::Result<String> {
+    Ok(playheat_ingest::files::whole_text(&std::fs::read(path)?).replace("\r\n", "\n").replace('\r', "\n"))
+}
+
 /// Reads a settings file, and makes its image paths relative to it.
 pub fn read_settings(path: &Path) -> Result<Settings> {
-    let bytes = std::fs::read(path).with_context(|| format!("cannot read the settings file {}", path.display()))?;
-    let text = playheat_ingest::files::whole_text(&bytes).replace("\r\n", "\n").replace('\r', "\n");
+    let text = read_text(path).with_context(|| format!("cannot read the settings file {}", path.display()))?;
     let mut settings = Settings::parse(&text).with_context(|| path.display().to_string())?;
     for image in settings.levels.values_mut().chain([&mut settings.maps]).filter_map(|level| level.image.as_mut()) {
         *image = path.parent().unwrap_or(Path::new("")).join(&*image);

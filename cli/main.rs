@@ -54,7 +54,7 @@ fn is_closed_pipe(error: &anyhow::Error) -> bool {
 }
 
 async fn run(Arguments { shared, command }: Arguments) -> anyhow::Result<ExitCode> {
-    use commands::{demo, erase, export, game, import, init, key, report, serve, tail};
+    use commands::{demo, erase, export, game, import, init, key, report, serve, tail, tuning};
     let context = || Context::new(&shared);
     match command {
         Command::Report(arguments) => return report::run(&context()?, *arguments).await,
@@ -64,6 +64,7 @@ async fn run(Arguments { shared, command }: Arguments) -> anyhow::Result<ExitCod
         Command::Key(command) => key::run(&context()?, command).await,
         Command::Serve(arguments) => serve::run(&shared, *arguments).await,
         Command::Import(arguments) => import::run(&context()?, arguments).await,
+        Command::Tuning(command) => tuning::run(&context()?, command).await,
         Command::Export(arguments) => export::run(&context()?, arguments).await,
         Command::Erase(arguments) => erase::run(&context()?, arguments).await,
         Command::Tail(arguments) => tail::run(&context()?, arguments).await,

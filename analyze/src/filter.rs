@@ -39,6 +39,10 @@ impl Condition {
         Self { key, value: value.to_owned(), negated: false, exact: true }
     }
 
+    pub(crate) fn matches(&self, text: &str) -> bool {
+        self.pattern().matches(text)
+    }
+
     fn pattern(&self) -> Pattern {
         if self.exact { Pattern::Exact(self.value.clone()) } else { Pattern::glob(&self.value) }
     }
@@ -82,9 +86,7 @@ impl Key {
             "type" => Self::Type,
             "cause" => Self::Cause,
             "name" => Self::Name,
-            _ => Self::Tag(
-                names.id(key.strip_prefix("tags.").unwrap_or(key)).filter(|id| names.tag_names().contains(id))?,
-            ),
+            _ => Self::Tag(names.tag_named(key.strip_prefix("tags.").unwrap_or(key))?),
         })
     }
 

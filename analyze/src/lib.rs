@@ -10,14 +10,16 @@ mod fold;
 pub mod heat;
 mod observe;
 mod plan;
+mod releases;
 pub mod report;
 pub mod source;
 pub mod stats;
 mod tries;
+mod tune;
 mod views;
 pub mod words;
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Arc};
 
 pub use filter::Condition;
 use filter::{Exclusion, Selection};
@@ -28,6 +30,7 @@ use playheat_schema::{
     Settings,
     time::{self, Micros},
 };
+use playheat_tuning::{Tuning, VERSION_TAG};
 use report::Report;
 use source::Source;
 use views::Views;
@@ -70,6 +73,8 @@ pub struct Request {
     pub build: Option<String>,
     pub baseline: Option<String>,
     pub conditions: Vec<Condition>,
+    /// Every version that was pushed, oldest first.
+    pub tunings: Arc<[Tuning]>,
 }
 
 pub fn analyze(
@@ -81,13 +86,14 @@ pub fn analyze(
     let (names, input) = (source.names(), source.input());
     let fold = Fold { source, exclusion: Exclusion::new(settings, &request.conditions, names) };
     let selection = Selection::new(request.since, request.until, &request.conditions, names)?;
-    let survey = fold.survey(&selection.without(filter::Key::Build))?;
+    let releases = names.tag_named(VERSION_TAG).map(filter::Key::Tag).into_iter().chain([filter::Key::Build]);
+    let survey = fold.survey(&releases.fold(selection.clone(), |selection, key| selection.without(key)))?;
     match (input.read - input.rejected, survey.events) {
         (0, _) => return Err(Error::NoEvents),
         (stored, 0) => return Err(Error::AllExcluded(stored)),
         _ => {}
     }
-    let plan = Plan::new(survey, settings, names, request.until.unwrap_or(request.now), image_size);
+    let plan = Plan::new(survey, settings, names, request, image_size);
     let views = Views::gather(&fold, &plan, selection, request)?;
     let all = views.all();
     if all.summary.events == 0 {
@@ -95,7 +101,8 @@ pub fn analyze(
     }
 
     let experiments = figures::experiments::compare(&plan, &all.summary);
-    let judged = findings::judge(&findings::Case::new(&plan, &views, &experiments, input));
+    let steering = tune::Steering::new(&plan, &views);
+    let judged = findings::judge(&findings::Case::new(&plan, &views, &experiments, &steering, input));
     let named_places: BTreeSet<usize> =
         judged.findings.iter().chain(&judged.leads).filter_map(|finding| finding.place).collect();
     let unknown = fold
@@ -125,6 +132,8 @@ pub fn analyze(
         event_types: figures::tables::event_types(&plan, &all.summary),
         levels: figures::levels::all(&plan, &views, &named_places),
         world: figures::levels::world(&plan, &views),
+        tuning: steering.advice(&judged.findings, views.versions(&plan)),
+        dda: tune::replay::figures(&plan, &all.summary.tally),
         findings: judged.findings,
         leads: judged.leads,
         experiments: experiments.into_iter().map(|experiment| experiment.into_report(&plan)).collect(),

@@ -36,6 +36,9 @@ pub struct Report {
     pub stats: Vec<Stat>,
     pub choices: Vec<Choice>,
     pub complexity: Option<Complexity>,
+    pub tuning: TuningAdvice,
+    /// Dynamic difficulty, replayed over the recorded fights.
+    pub dda: Option<Replay>,
     /// What more logging would unlock.
     pub unlock: Option<String>,
     /// In a nightly report: the last one's findings that are gone.
@@ -43,6 +46,57 @@ pub struct Report {
     pub fixed: Option<Vec<Fixed>>,
     #[serde(skip)]
     pub facets: Facets,
+}
+
+#[derive(Debug, Serialize)]
+pub struct TuningAdvice {
+    /// The version in force, or 0 if none was pushed.
+    pub version: u32,
+    /// The version that findings are about, and the two that are compared, when there are several.
+    pub advice: Option<u32>,
+    pub baseline: Option<u32>,
+    pub newest: Option<u32>,
+    pub suggestions: Vec<Suggestion>,
+    /// `suggested-tuning.toml`
+    #[serde(skip)]
+    pub file: String,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Suggestion {
+    pub level: String,
+    pub knob: String,
+    pub from: f64,
+    pub to: f64,
+    pub reason: String,
+    /// Whether the step rests on a measured response, and not on the rule of thumb.
+    pub measured: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Multipliers {
+    pub mean: Rate,
+    /// The shares of fights in which it is pinned at a bound.
+    pub at_min: Rate,
+    pub at_max: Rate,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Replay {
+    pub min: f64,
+    pub max: f64,
+    #[serde(flatten)]
+    pub multipliers: Multipliers,
+    /// Multipliers to a tenth, each with its share of the fights.
+    pub shares: Vec<[f64; 2]>,
+    pub levels: Vec<ReplayLevel>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ReplayLevel {
+    pub level: String,
+    #[serde(flatten)]
+    pub multipliers: Multipliers,
 }
 
 /// What there is to filter by, whatever this report was filtered by.

@@ -10,6 +10,7 @@ mod parquet_export;
 pub mod report;
 pub mod serve;
 pub mod tail;
+pub mod tuning;
 
 /// `println!`, but a closed pipe is an error and not a panic. Control characters in a game's text are shown, not obeyed.
 macro_rules! say {

@@ -51,7 +51,7 @@ pub struct Arguments {
     /// Only this build
     #[arg(long, value_name = "B")]
     build: Option<String>,
-    /// The build to compare with [default: the one before the newest]
+    /// The build to compare with, or a version as tuning=N [default: the one before the newest]
     #[arg(long, value_name = "B")]
     baseline: Option<String>,
     /// KEY=VALUE or KEY!=VALUE, on a tag or on level, build, platform, player, session, type, cause or name
@@ -139,10 +139,11 @@ pub async fn from_database(
 ) -> Result<(Report, TempDir)> {
     let (images, folder) = (db.images(game).await?, tempfile::tempdir()?);
     uploads::apply(db, game, &images, folder.path(), &mut settings).await?;
+    let request = &Request { tunings: source::tunings(db, game).await?, ..request.clone() };
     Ok((analyse(&source::load(db, game).await?, &settings, request)?, folder))
 }
 
-pub fn analyse(events: &EventTable, settings: &Settings, request: &Request) -> Result<Report> {
+fn analyse(events: &EventTable, settings: &Settings, request: &Request) -> Result<Report> {
     playheat_analyze::analyze(events, settings, request, &playheat_dashboards::image_size).map_err(|error| match error {
         playheat_analyze::Error::NoEvents => anyhow!(error).context(format!(
             "{0} has no events yet. Send some to `playheat serve`, or load files with `playheat import --game {0} FILE`; \

@@ -26,6 +26,9 @@ pub struct Arguments {
     /// The dashboard's password, which any address but loopback needs
     #[arg(long, env = "PLAYHEAT_PASSWORD", hide_env_values = true)]
     password: Option<String>,
+    /// The address at which games reach the service, for the dashboard's first steps [default: that of --listen]
+    #[arg(long, env = "PLAYHEAT_INGEST_URL", value_name = "URL")]
+    ingest_url: Option<String>,
     #[command(flatten)]
     pub ingest: http::Options,
     #[command(flatten, next_help_heading = "The nightly run")]
@@ -88,11 +91,17 @@ async fn bind_dashboard(place: Option<Place>, has_password: bool) -> Result<Opti
 }
 
 pub async fn run(shared: &Shared, arguments: Arguments) -> Result<()> {
-    let Arguments { dashboard, password, ingest, schedule, nightly } = arguments;
+    let Arguments { dashboard, password, ingest_url, ingest, schedule, nightly } = arguments;
     let (configs, password) = (Arc::new(Configs::read(shared)?), password.filter(|password| !password.is_empty()));
     let dashboard = bind_dashboard(dashboard, password.is_some()).await?;
     let (server, reports) = (Server::bind(ingest).await?, context::reports_dir(&nightly)?);
-    let (ingest, program) = (server.address()?, std::env::current_exe()?);
+    let (listening, program) = (server.address()?, std::env::current_exe()?);
+    let own_url = format!(
+        "http://{}",
+        if listening.ip().is_unspecified() { format!("localhost:{}", listening.port()) } else { listening.to_string() }
+    );
+    let ingest_url =
+        ingest_url.filter(|url| !url.is_empty()).map_or(own_url, |url| url.trim_end_matches('/').to_owned());
     let database = Context::without_settings(shared).database().await?;
     // Secrets go by the environment, where other users cannot read them.
     let report = |game: &Game, slot: DateTime<Utc>| {
@@ -113,7 +122,7 @@ pub async fn run(shared: &Shared, arguments: Arguments) -> Result<()> {
             let settings =
                 Box::new(move |game: &str| configs.of(game).map(|config| config.1.clone()).unwrap_or_default());
             let (database, reports, schedule) = (address.clone(), reports.clone(), schedule.clone());
-            let routes = web::router(web::Setup { database, password, settings, reports, schedule, ingest })?;
+            let routes = web::router(web::Setup { database, password, settings, reports, schedule, ingest_url })?;
             tracing::info!(address = %format!("http://{}", listener.local_addr()?), "serving the dashboard");
             tokio::spawn(http::serve_routes(listener, routes));
         }

@@ -3,6 +3,7 @@
 mod card;
 mod charts;
 pub mod colour;
+pub mod curves;
 mod folder;
 pub mod layer;
 pub mod nightly;
@@ -67,6 +68,6 @@ pub fn write_report(report: &mut Report, out: &Path, level_done: &(dyn Fn() + Sy
     warnings.dedup();
     report.warnings.extend(warnings);
     pages::Pages::new(report).write_all(&staging)?;
-    text::files(report).into_iter().try_for_each(|(name, text)| staging.write(name, text(report).as_bytes()))?;
+    text::FILES.into_iter().try_for_each(|(name, text)| staging.write(name, text(report).as_bytes()))?;
     staging.publish()
 }

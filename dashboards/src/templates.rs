@@ -27,6 +27,7 @@ static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
         "parts.html",
         "index.html",
         "tables.html",
+        "tuning.html",
         "level.html",
         "levels.html",
         "findings.html",
@@ -50,6 +51,8 @@ static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
     environment.add_filter("percent", move |share: Option<f64>| share.map_or_else(blank, words::percent));
     environment.add_filter("number", move |number: Option<f64>| number.map_or_else(blank, words::number));
     environment.add_filter("tally", move |count: Option<u64>| count.map_or_else(blank, words::count));
+    environment.add_filter("plain", |number: f64| number.to_string());
+    environment.add_filter("release", |version: &str| format!("{}={version}", playheat_tuning::VERSION_TAG));
     environment.add_filter("plural", |count: u64, noun: &str| words::plural(count, noun));
     environment.add_filter("level", |name: &str| words::level(name));
     environment.add_filter("encoded", |text: &str| crate::web::encoded(text));

@@ -90,10 +90,12 @@ pub fn roots(report: &Report) -> impl Iterator<Item = &Finding> {
 type Writer = fn(&Report) -> String;
 
 /// The text files that a report has, by name.
-pub(crate) fn files(_report: &Report) -> Vec<(&'static str, Writer)> {
-    let json = |report: &Report| serde_json::to_string_pretty(report).expect("a report's keys are all text") + "\n";
-    vec![("summary.md", summary), ("levels.csv", levels_csv), ("report.json", json)]
-}
+pub(crate) const FILES: [(&str, Writer); 4] = [
+    ("summary.md", summary),
+    ("levels.csv", levels_csv),
+    ("suggested-tuning.toml", |report| report.tuning.file.clone()),
+    ("report.json", |report| serde_json::to_string_pretty(report).expect("a report's keys are all text") + "\n"),
+];
 
 fn summary(report: &Report) -> String {
     let mut text = format!("# {}\n\n", markdown_text(&report.game));
@@ -102,6 +104,7 @@ fn summary(report: &Report) -> String {
             .map(|(n, noun)| plural(n, noun));
     let _ = write!(text, "{players}, {sessions}, {events}.");
     text.extend(report.builds.advice.iter().map(|build| format!(" Advice is about build {}.", markdown_text(build))));
+    text.extend(report.tuning.advice.iter().map(|version| format!(" Advice is about tuning {version}.")));
     text.extend(report.filters.iter().map(|filter| format!(" Only {}.", markdown_text(filter))));
     text += "\n\n## What to fix first\n\n";
     for (number, finding) in (1..).zip(roots(report).take(SUMMARY_FINDINGS)) {

@@ -2,7 +2,7 @@
 
 use rand::RngExt;
 
-use crate::{Design, Fault, Session, bot::Bot};
+use crate::{Design, Fault, Knob, Logged, Session, bot::Bot};
 
 const DAY: f64 = 86_400.0;
 /// Players arrive over this many days.
@@ -21,6 +21,8 @@ pub struct Game {
     pub samples_per_second: f64,
     /// One player dies this often in one spot before playing on.
     pub obsessive_deaths: u32,
+    /// The knob that each player's game reads from the service.
+    pub fetches: Option<Knob>,
     /// In the `on` arm of the experiment: the chance of coming back the very next day, and of a crash at launch.
     pub(crate) gift_pull: f64,
     pub(crate) gift_crashes: f64,
@@ -40,6 +42,8 @@ pub struct Played {
 const USUAL_PULL: f64 = 0.3;
 
 impl Game {
+    pub(crate) const USUAL_SKILL_SPREAD: f32 = 0.25;
+
     /// One build, with no faults.
     pub fn sound(seed: u64, players: u32, begins: f64) -> Self {
         let builds = vec![("1.0.0", 0.0, Design::default())];
@@ -48,7 +52,8 @@ impl Game {
             players,
             begins,
             builds,
-            skill_spread: 0.25,
+            skill_spread: Self::USUAL_SKILL_SPREAD,
+            fetches: None,
             samples_per_second: 2.0,
             obsessive_deaths: 0,
             gift_pull: USUAL_PULL,
@@ -83,10 +88,33 @@ impl Game {
         &self.builds[self.builds.len() - 1].2
     }
 
+    /// What of an event is sent. With no movement samples, a game logs only how its tries begin and end.
+    pub(crate) fn sent(&self, logged: &Logged) -> Option<Logged> {
+        let is_of_a_try = ["start", "spawn", "death", "fail", "complete"].contains(&logged.kind);
+        if self.samples_per_second > 0.0 {
+            Some(*logged)
+        } else {
+            is_of_a_try.then_some(Logged { at: None, from: None, ..*logged })
+        }
+    }
+
+    pub(crate) fn player(&self, number: u32) -> String {
+        if self.fetches.is_some() { format!("bot-{}-{number}", self.seed) } else { format!("bot-{number}") }
+    }
+
+    pub(crate) fn build_of(&self, number: u32) -> &(&'static str, f64, Design) {
+        let arrival = f64::from(number) / f64::from(self.players);
+        self.builds.iter().rfind(|(_, from, _)| *from <= arrival).unwrap_or(&self.builds[0])
+    }
+
     /// The same number always plays the same way.
     pub fn play(&self, number: u32) -> Played {
+        let (build, _, design) = self.build_of(number);
+        self.play_design(number, build, design)
+    }
+
+    pub(crate) fn play_design(&self, number: u32, build: &'static str, design: &Design) -> Played {
         let arrival = f64::from(number) / f64::from(self.players);
-        let (build, _, design) = self.builds.iter().rfind(|(_, from, _)| *from <= arrival).unwrap_or(&self.builds[0]);
         let mut bot = Bot::new(design, (self.seed << 32) + u64::from(number), self.skill_spread);
         (bot.clock, bot.sample_every) = (self.begins + arrival * ARRIVAL_DAYS * DAY, 1.0 / self.samples_per_second);
         let gift = bot.chance(0.5);
@@ -108,6 +136,6 @@ impl Game {
             }
         }
         let tags = [("hero", bot.hero.name), ("ab.daily_gift", if gift { "on" } else { "off" })];
-        Played { player: format!("bot-{number}"), build, tags, sessions: bot.sessions, reached, won_last }
+        Played { player: self.player(number), build, tags, sessions: bot.sessions, reached, won_last }
     }
 }

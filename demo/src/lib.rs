@@ -11,6 +11,7 @@ mod life;
 mod log;
 mod send;
 mod settings;
+mod tuned;
 
 pub use art::draw_level;
 pub use design::{Design, Level};
@@ -19,3 +20,4 @@ pub use game::{Game, Played};
 pub use log::{Logged, Session};
 pub use send::play_through;
 pub use settings::settings_file;
+pub use tuned::{Knob, TARGET, true_win_rates};

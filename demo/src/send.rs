@@ -14,17 +14,28 @@ const PLAYERS_PER_FLUSH: usize = 25;
 pub fn play_through(game: &Game, url: &str, key: &str, player_done: &(dyn Fn() + Sync)) -> Result<(), String> {
     let numbers: Vec<u32> = (0..game.players).collect();
     numbers.par_chunks(PLAYERS_PER_FLUSH).try_for_each(|numbers| {
-        let players: Vec<_> = numbers.iter().map(|number| game.play(*number)).collect();
-        for players in players.chunk_by(|one, next| one.build == next.build) {
+        for numbers in numbers.chunk_by(|one, next| game.build_of(*one).0 == game.build_of(*next).0) {
+            let build = game.build_of(numbers[0]).0;
             let mut options = Options::default();
-            (options.build, options.platform) = (Some(players[0].build.to_owned()), "simulated".to_owned());
+            (options.build, options.platform) = (Some(build.to_owned()), "simulated".to_owned());
             (options.editor, options.storage, options.batch_events) = (false, None, 2_000);
             let client = Client::with_options(url, key, options);
-            for played in players {
-                client.set_player_id(&played.player);
+            for &number in numbers {
+                client.set_player_id(&game.player(number));
+                let played = match game.fetches {
+                    Some(_) if !client.fetch_tuning(&[], Duration::from_secs(30)) => {
+                        return Err(client.status().last_error.unwrap_or_default());
+                    }
+                    Some(knob) => game.play_design(
+                        number,
+                        build,
+                        &knob.design(|level, usual| client.knob(knob.name(), usual, Some(level))),
+                    ),
+                    None => game.play(number),
+                };
                 played.tags.iter().for_each(|(name, value)| client.set_tag(name, Some(value)));
                 for session in &played.sessions {
-                    session.iter().for_each(|logged| client.log(event(logged)));
+                    session.iter().filter_map(|logged| game.sent(logged)).for_each(|logged| client.log(event(&logged)));
                     client.new_session();
                 }
                 player_done();

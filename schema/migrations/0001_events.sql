@@ -261,6 +261,6 @@ LEFT JOIN playheat.names k ON k.id = e.context_id
 CROSS JOIN LATERAL CAST(coalesce(k.text, e.inline_names ->> 4) AS jsonb) AS context;
 
 CREATE VIEW playheat.deaths AS
-SELECT game, session, player, time, level, x, y, z, from_x, from_y, from_z, cause, build, platform, tags
+SELECT game, session, player, time, level, x, y, z, from_x, from_y, from_z, cause, build, platform, tags, arrived_at
 FROM playheat.events
 WHERE type = 'death';

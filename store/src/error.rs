@@ -26,6 +26,8 @@ pub enum Error {
     NoSuchKey { prefix: String, count: usize },
     #[error("the game `{0}` has reached its size cap; raise it with `playheat game cap`")]
     OverCap(String),
+    #[error("someone else pushed a tuning just now; look at `playheat tuning history`, and try again")]
+    TuningPushedMeanwhile,
     #[error("stored data is damaged: {0}")]
     Damaged(&'static str),
     #[error("private Postgres: {0}")]

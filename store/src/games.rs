@@ -31,6 +31,7 @@ pub struct LiveKey {
     pub hash: Uuid,
     pub game: Game,
     pub over_size_cap: bool,
+    pub tuning_version: u32,
 }
 
 pub fn key_hash(key: &str) -> Uuid {
@@ -125,17 +126,19 @@ impl Db {
     }
 
     pub async fn live_keys(&mut self) -> Result<Vec<LiveKey>> {
-        let rows: Vec<(Uuid, i32, String, bool)> = sqlx::query_as(AssertSqlSafe(format!(
-            "SELECT k.hash, g.id, g.name, {OVER_CAP}
+        let rows: Vec<(Uuid, i32, String, bool, i32)> = sqlx::query_as(AssertSqlSafe(format!(
+            "SELECT k.hash, g.id, g.name, {OVER_CAP},
+                    (SELECT coalesce(max(version), 0) FROM playheat.tunings WHERE game = g.id)
              FROM playheat.keys k JOIN playheat.games g ON g.id = k.game
              WHERE k.expires_at IS NULL OR k.expires_at > now()"
         )))
         .fetch_all(&mut self.connection)
         .await?;
-        let live = |(hash, id, name, over_size_cap): (_, _, String, _)| LiveKey {
+        let live = |(hash, id, name, over_size_cap, version): (_, _, String, _, i32)| LiveKey {
             hash,
             game: Game { id, name: name.into() },
             over_size_cap,
+            tuning_version: version.unsigned_abs(),
         };
         Ok(rows.into_iter().map(live).collect())
     }

@@ -13,6 +13,7 @@ pub mod private;
 pub mod read;
 mod retention;
 mod status;
+mod tunings;
 pub mod write;
 
 pub use connect::{Address, Db};
@@ -24,6 +25,7 @@ pub use images::Image;
 pub use imports::Import;
 pub use nights::{Night, Turn};
 pub use status::{KeptReject, ProblemCount, Status};
+pub use tunings::TuningFile;
 
 /// Advisory locks, as the two arguments of Postgres's lock functions. The first spells "play".
 mod locks {

@@ -14,3 +14,5 @@ mod operations;
 mod real_data;
 mod senders;
 mod support;
+mod tuning;
+mod tuning_advice;

@@ -1,76 +1,119 @@
 //! One piecewise curve type, for enemy health by wave as much as for experience by character level.
 
-use serde::{Deserialize, Serialize};
+use std::num::NonZeroU32;
 
-/// A piece's value at `n`, the number of steps past its origin.
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
-#[serde(rename_all = "lowercase", deny_unknown_fields)]
-pub enum Shape {
-    /// One value for each level from the piece's first. The last holds after that.
-    Table(Vec<f64>),
-    /// `base + slope * n`
-    Linear { base: f64, slope: f64 },
-    /// `base + scale * n^exponent`
-    Power { base: f64, scale: f64, exponent: f64 },
-    /// `base * factor^n`
-    Exponential { base: f64, factor: f64 },
-    /// `base + scale * ln(1 + n)`
-    Logarithmic { base: f64, scale: f64 },
-}
+use serde::Deserialize;
 
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+use crate::file::Levels;
+
+/// A stretch of a curve, which has exactly one of the five shapes. `n` is the number of steps past `origin`.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Piece {
+struct Piece {
     /// The first level that it applies to.
-    pub from: u32,
-    pub shape: Shape,
-    /// The level at which `n` is 0.
+    from: u32,
     #[serde(default)]
-    pub origin: u32,
+    origin: u32,
     /// `n` rises once in this many levels.
-    pub every: Option<u32>,
+    every: Option<NonZeroU32>,
+    /// One value for each level from the piece's first. The last holds after that.
+    table: Option<Vec<f64>>,
+    linear: Option<Linear>,
+    power: Option<Power>,
+    exponential: Option<Exponential>,
+    logarithmic: Option<Logarithmic>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+macro_rules! shapes {
+    ($($shape:ident($($field:ident),*) = |$n:ident| $value:expr;)*) => {$(
+        #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct $shape {
+            $($field: f64,)*
+        }
+
+        impl $shape {
+            fn at(self, $n: f64) -> f64 {
+                let Self { $($field),* } = self;
+                $value
+            }
+        }
+    )*};
+}
+
+shapes! {
+    Linear(base, slope) = |n| base + slope * n;
+    Power(base, scale, exponent) = |n| base + scale * n.powf(exponent);
+    Exponential(base, factor) = |n| base * factor.powf(n);
+    Logarithmic(base, scale) = |n| base + scale * n.ln_1p();
+}
+
+impl Piece {
+    /// By each shape that it has.
+    fn values(&self, level: u32) -> impl Iterator<Item = f64> {
+        let n = f64::from(level.saturating_sub(self.origin) / self.every.map_or(1, NonZeroU32::get));
+        let listed = self.table.as_ref().and_then(|values| values.get((level - self.from) as usize).or(values.last()));
+        let (linear, power) = (self.linear.map(|shape| shape.at(n)), self.power.map(|shape| shape.at(n)));
+        let (exponential, logarithmic) =
+            (self.exponential.map(|shape| shape.at(n)), self.logarithmic.map(|shape| shape.at(n)));
+        [listed.copied(), linear, power, exponential, logarithmic].into_iter().flatten()
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Curve {
-    pub pieces: Vec<Piece>,
-    pub floor: Option<f64>,
-    pub cap: Option<f64>,
+    pub(crate) levels: Option<Levels>,
+    pieces: Vec<Piece>,
+    floor: Option<f64>,
+    cap: Option<f64>,
     /// Values are rounded to a multiple of this.
-    pub step: Option<f64>,
+    step: Option<f64>,
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum CurveError {
-    #[error("no piece of the curve covers level {0}")]
+    #[error("has no piece that covers level {0}")]
     NotCovered(u32),
-    #[error("the curve has no finite value at level {0}")]
+    #[error("has no finite value at level {0}")]
     NotFinite(u32),
+    #[error("needs exactly one of table, linear, power, exponential and logarithmic in the piece from {0}")]
+    Shape(u32),
+    #[error("has two pieces from level {0}")]
+    Twice(u32),
+    #[error("needs a `step` above 0, and a `floor` that is not above its `cap`")]
+    Limits,
 }
 
 impl Curve {
+    fn range(&self) -> [f64; 2] {
+        [self.floor.unwrap_or(f64::NEG_INFINITY), self.cap.unwrap_or(f64::INFINITY)]
+    }
+
+    pub(crate) fn check(&self) -> Result<(), CurveError> {
+        for (at, piece) in self.pieces.iter().enumerate() {
+            if piece.values(piece.from).count() != 1 {
+                return Err(CurveError::Shape(piece.from));
+            } else if self.pieces[..at].iter().any(|earlier| earlier.from == piece.from) {
+                return Err(CurveError::Twice(piece.from));
+            }
+        }
+        (self.range().is_sorted() && self.step.is_none_or(|step| step > 0.0)).then_some(()).ok_or(CurveError::Limits)
+    }
+
     pub fn at(&self, level: u32) -> Result<f64, CurveError> {
         let covering = self.pieces.iter().filter(|piece| piece.from <= level).max_by_key(|piece| piece.from);
-        let piece = covering.ok_or(CurveError::NotCovered(level))?;
-        let n = f64::from(level.saturating_sub(piece.origin) / piece.every.unwrap_or(1).max(1));
-        let value = match &piece.shape {
-            Shape::Table(values) => {
-                values.get((level - piece.from) as usize).or(values.last()).copied().unwrap_or(f64::NAN)
-            }
-            Shape::Linear { base, slope } => base + slope * n,
-            Shape::Power { base, scale, exponent } => base + scale * n.powf(*exponent),
-            Shape::Exponential { base, factor } => base * factor.powf(n),
-            Shape::Logarithmic { base, scale } => base + scale * n.ln_1p(),
-        };
-        let stepped = self.step.map_or(value, |step| (value / step).round() * step);
-        let bounded = stepped.max(self.floor.unwrap_or(f64::NEG_INFINITY)).min(self.cap.unwrap_or(f64::INFINITY));
-        if bounded.is_finite() && !stepped.is_nan() { Ok(bounded) } else { Err(CurveError::NotFinite(level)) }
+        let value = covering.and_then(|piece| piece.values(level).next()).ok_or(CurveError::NotCovered(level))?;
+        let (stepped, [floor, cap]) = (self.step.map_or(value, |step| (value / step).round() * step), self.range());
+        let bounded = Some(stepped.max(floor).min(cap)).filter(|bounded| bounded.is_finite() && !stepped.is_nan());
+        // Twelve digits, so that three steps of 0.1 are 0.3.
+        bounded.and_then(|value| format!("{value:.11e}").parse().ok()).ok_or(CurveError::NotFinite(level))
     }
 
     /// `base` at level `first`, and `factor` times more at each level after it.
     pub fn exponential(first: u32, base: f64, factor: f64) -> Self {
-        let piece = Piece { from: first, shape: Shape::Exponential { base, factor }, origin: first, every: None };
+        let piece =
+            Piece { from: first, exponential: Some(Exponential { base, factor }), origin: first, ..Piece::default() };
         Self { pieces: vec![piece], ..Self::default() }
     }
 

@@ -8,19 +8,19 @@ fn values<const N: usize>(text: &str, levels: [u32; N]) -> [f64; N] {
 
 #[test]
 fn one_curve_type_gives_health_time_nodes_and_experience() {
-    let health = "step = 1\npieces = [{ from = 1, shape.table = [40, 50, 60, 80, 90, 100] }, { from = 7, shape.linear = { base = 40, slope = 10 } },
-        { from = 16, origin = 15, shape.power = { base = 190, scale = 15, exponent = 1.5 } }]";
+    let health = "step = 1\npieces = [{ from = 1, table = [40, 50, 60, 80, 90, 100] }, { from = 7, linear = { base = 40, slope = 10 } },
+        { from = 16, origin = 15, power = { base = 190, scale = 15, exponent = 1.5 } }]";
     assert_eq!(values(health, [4, 7, 16, 20]), [80.0, 110.0, 205.0, 358.0]);
     assert_eq!(
-        values("floor = 30\npieces = [{ from = 1, every = 3, shape.linear = { base = 60, slope = -2 } }]", [1, 9, 99]),
+        values("floor = 30\npieces = [{ from = 1, every = 3, linear = { base = 60, slope = -2 } }]", [1, 9, 99]),
         [60.0, 54.0, 30.0]
     );
     assert_eq!(
-        values("cap = 12\npieces = [{ from = 1, every = 2, shape.linear = { base = 3, slope = 1 } }]", [1, 2, 20]),
+        values("cap = 12\npieces = [{ from = 1, every = 2, linear = { base = 3, slope = 1 } }]", [1, 2, 20]),
         [3.0, 4.0, 12.0]
     );
-    let hybrid = "step = 1\npieces = [{ from = 1, origin = 1, shape.exponential = { base = 100, factor = 2 } },
-        { from = 4, origin = 3, shape.logarithmic = { base = 400, scale = 100 } }]";
+    let hybrid = "step = 1\npieces = [{ from = 1, origin = 1, exponential = { base = 100, factor = 2 } },
+        { from = 4, origin = 3, logarithmic = { base = 400, scale = 100 } }]";
     assert_eq!(values(hybrid, [1, 3, 4]), [100.0, 400.0, 469.0]);
 }
 

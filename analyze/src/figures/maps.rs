@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use crate::{
-    filter::Key,
     heat::{Heat, Side, passes},
     observe::{Layer, SheetGrids},
     plan::Plan,
@@ -49,7 +48,7 @@ pub fn of_sheet(plan: &Plan<'_>, views: &Views, index: usize) -> Maps {
             );
         }
     }
-    if let Some(pair) = views.pair()
+    if let Some(pair) = views.mapped_pair()
         && let [Some(before), Some(after)] =
             pair.map(|view| view.summary.sheets.get(&index).filter(|grids| grids.counted_tries > 0))
         && before.deaths.drawn + after.deaths.drawn > 0
@@ -73,9 +72,5 @@ pub fn of_sheet(plan: &Plan<'_>, views: &Views, index: usize) -> Maps {
 }
 
 fn label(plan: &Plan<'_>, view: &View) -> String {
-    match view.only {
-        Some((Key::Tag(tag), arm)) => format!("{}={}", plan.names.text(tag), plan.names.text(arm)),
-        Some((_, build)) => format!("build {}", plan.names.text(build)),
-        None => String::new(),
-    }
+    if view.tag.is_some() { view.name(plan) } else { format!("build {}", view.name(plan)) }
 }

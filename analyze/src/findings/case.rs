@@ -13,6 +13,7 @@ use crate::{
     report::Point,
     source::{Id, InputCounts, NONE},
     stats::{Ratio, median},
+    tune::{Steering, rounded_knob},
     views::Views,
     words,
 };
@@ -24,6 +25,7 @@ pub struct Case<'a> {
     pub plan: &'a Plan<'a>,
     pub views: &'a Views,
     pub experiments: &'a [Experiment],
+    pub steering: &'a Steering<'a>,
     pub input: InputCounts,
     pub limits: &'a Thresholds,
     /// These are of the build that advice is about.
@@ -36,7 +38,13 @@ pub struct Case<'a> {
 }
 
 impl<'a> Case<'a> {
-    pub fn new(plan: &'a Plan<'a>, views: &'a Views, experiments: &'a [Experiment], input: InputCounts) -> Self {
+    pub fn new(
+        plan: &'a Plan<'a>,
+        views: &'a Views,
+        experiments: &'a [Experiment],
+        steering: &'a Steering<'a>,
+        input: InputCounts,
+    ) -> Self {
         let (summary, detail) = (&views.advice().summary, &views.advice().detail);
         let levels: Vec<_> = plan.levels.iter().filter(|level| summary.counts(level.id).players > 0).collect();
         let counts =
@@ -54,6 +62,7 @@ impl<'a> Case<'a> {
             plan,
             views,
             experiments,
+            steering,
             input,
             limits,
             tally: &summary.tally,
@@ -160,31 +169,35 @@ impl<'a> Case<'a> {
             format!("; {} of {players} players left for good there", words::count(quits))
         }
     }
-}
 
-/// Turns a level's knob so that a share of successes moves from `now` to `goal`.
-///
-/// The rule of thumb is that a tenth off a difficulty knob raises the odds of success by half.
-pub fn with_knob(candidate: Candidate, level: &Level, now: f64, goal: f64, limits: &Thresholds) -> Candidate {
-    let odds = |share: f64| share.clamp(0.01, 0.99) / (1.0 - share.clamp(0.01, 0.99));
-    turn_knob(candidate, level, (odds(goal) / odds(now)).powf(-0.25), limits)
-}
+    /// Turns a level's knob so that a share of successes moves from `now` to `goal`.
+    pub fn with_knob(&self, candidate: Candidate, level: &Level, now: f64, goal: f64) -> Candidate {
+        self.by_response(candidate, level, self.steering.between(level, now, goal))
+    }
 
-/// `harder` is the factor on difficulty: below 1 eases the level.
-pub fn turn_knob(mut candidate: Candidate, level: &Level, harder: f64, limits: &Thresholds) -> Candidate {
-    let bounded = |factor: f64| factor.max(limits.knob_lowest).min(limits.knob_highest);
-    let Some(Knob { name, value, raises }) = &level.settings.knob else {
-        let way = if harder < 1.0 { "off" } else { "on" };
-        candidate.finding.action.text += &format!(
-            " Start with about {} {way} its main difficulty setting.",
-            words::percent((bounded(harder) - 1.0).abs())
-        );
-        return candidate;
-    };
-    let exact = value * bounded(if *raises == Raises::Difficulty { harder } else { 1.0 / harder });
-    let allowed = |to: &f64| to != value && bounded(to / value) == to / value;
-    let whole = Some(exact.round()).filter(|to| value.fract() == 0.0 && allowed(to));
-    let to = whole.or(Some(words::rounded(exact, 3)).filter(allowed)).unwrap_or(exact);
-    candidate.finding.action.text += &format!(" Try {name} at {}, from {value}.", words::rounded(to, 6));
-    candidate.knob(name, Some(*value), to)
+    /// For a factor that comes from the level's response to its knob.
+    pub fn by_response(&self, candidate: Candidate, level: &Level, harder: f64) -> Candidate {
+        let measured = self.steering.slope(level).measured;
+        let mut candidate = self.turn_knob(candidate, level, harder);
+        candidate.finding.action.text += if measured { " That step is by the response measured so far." } else { "" };
+        candidate.fact("measured_response", measured)
+    }
+
+    /// `harder` is the factor on difficulty: below 1 eases the level.
+    pub fn turn_knob(&self, mut candidate: Candidate, level: &Level, harder: f64) -> Candidate {
+        let Some((Knob { name, raises, .. }, value)) = level.settings.knob.as_ref().zip(level.knob_value) else {
+            let (way, bounded) = (
+                if harder < 1.0 { "off" } else { "on" },
+                harder.max(self.limits.knob_lowest).min(self.limits.knob_highest),
+            );
+            candidate.finding.action.text += &format!(
+                " Start with about {} {way} its main difficulty setting.",
+                words::percent((bounded - 1.0).abs())
+            );
+            return candidate;
+        };
+        let to = rounded_knob(value, if *raises == Raises::Difficulty { harder } else { 1.0 / harder }, self.limits);
+        candidate.finding.action.text += &format!(" Try {name} at {}, from {value}.", words::rounded(to, 6));
+        candidate.knob(name, Some(value), to)
+    }
 }

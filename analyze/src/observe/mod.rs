@@ -32,6 +32,8 @@ pub struct Seen<'a> {
     pub selection: &'a Selection,
     pub history: &'a History<'a>,
     pub tries: Vec<&'a Try<'a>>,
+    /// Whether the selection is all that the report was asked for, and not one build or arm of it.
+    pub is_whole: bool,
 }
 
 impl<'a> Seen<'a> {
@@ -40,7 +42,7 @@ impl<'a> Seen<'a> {
             selection.has_sender(history.player, attempt.session)
                 && selection.has_try(attempt.last(), attempt.first(), plan.names)
         };
-        Self { plan, selection, history, tries: history.tries.iter().filter(selected).collect() }
+        Self { plan, selection, history, tries: history.tries.iter().filter(selected).collect(), is_whole: false }
     }
 
     /// The finished tries that findings look at.
@@ -66,7 +68,7 @@ impl<'a> Seen<'a> {
     }
 }
 
-const OBSERVERS: [fn(&Seen<'_>, &mut Tally); 13] = [
+const OBSERVERS: [fn(&Seen<'_>, &mut Tally); 15] = [
     progress::outcomes,
     progress::by_level,
     progress::deaths,
@@ -80,6 +82,8 @@ const OBSERVERS: [fn(&Seen<'_>, &mut Tally); 13] = [
     economy::resources,
     economy::character,
     experiments::arms,
+    progress::steering,
+    crate::tune::replay::observe,
 ];
 
 #[derive(Default)]
@@ -94,10 +98,10 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub fn of_part(plan: &Plan<'_>, selection: &Selection, histories: &[History<'_>]) -> Result<Self> {
+    pub fn of_part(plan: &Plan<'_>, selection: &Selection, is_whole: bool, histories: &[History<'_>]) -> Result<Self> {
         let (mut summary, mut tries, mut tracer) = (Self::default(), counts::TryTable::default(), Tracer::default());
         for history in histories {
-            let seen = Seen::new(plan, selection, history);
+            let seen = Seen { is_whole, ..Seen::new(plan, selection, history) };
             if summary.count_events(&seen) || !seen.tries.is_empty() {
                 summary.players += 1;
                 tries.add_player(&seen);

@@ -1,11 +1,11 @@
 //! Wins, losses and deaths.
 
 use playheat_schema::{Kind, settings::Structure};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Measure, Seen, Tally, Where};
 use crate::{
-    source::NONE,
+    source::{Id, NONE},
     tries::{Outcome, Try},
 };
 
@@ -81,6 +81,25 @@ pub fn by_level(seen: &Seen<'_>, tally: &mut Tally) {
             }
         }
     }
+}
+
+/// Success on levels that have a knob, by what it was set to. A player completes under the setting that they began with.
+pub fn steering(seen: &Seen<'_>, tally: &mut Tally) {
+    let mut completions: FxHashMap<Id, (Id, bool)> = FxHashMap::default();
+    for attempt in seen.tries.iter().filter(|_| seen.is_whole) {
+        let level = seen.plan.level(attempt.level);
+        let Some(variant) = level.settings.knob.as_ref().and_then(|_| seen.plan.tunings.variant_of(attempt)) else {
+            continue;
+        };
+        if level.settings.targets.win_rate.is_none() {
+            completions.entry(level.id).or_insert((variant, false)).1 |= attempt.won();
+        } else if attempt.is_over() && seen.plan.counts_for_findings(attempt) {
+            tally.count(Measure::Steered.on(level.id).of(variant), attempt.won());
+        }
+    }
+    completions
+        .into_iter()
+        .for_each(|(level, (variant, won))| tally.count(Measure::Steered.on(level).of(variant), won));
 }
 
 pub fn deaths(seen: &Seen<'_>, tally: &mut Tally) {

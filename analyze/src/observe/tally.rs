@@ -106,6 +106,12 @@ pub enum Measure {
     PlaceLastDeaths,
     /// Millionths of a death per pass / deaths.
     PlaceRisk,
+    /// Wins / tries or completed / players, as the level is steered. Subject: the tuning's variant.
+    Steered,
+    /// The multiplier, or with detail 1 or 2 those pinned low or high / fights.
+    Multiplier,
+    /// Fights. Detail: the multiplier, in tenths.
+    MultiplierBin,
     /// Events. Subject: the type.
     Events,
 }

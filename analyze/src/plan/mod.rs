@@ -8,15 +8,18 @@ mod targets;
 
 use playheat_schema::{
     Kind, Settings,
-    settings::{LevelSettings, Structure},
+    settings::{Band, LevelSettings, Role, Structure},
 };
+use playheat_tuning::{Dda, Tuning};
 use rustc_hash::FxHashMap;
 pub use sheets::{ImageSize, Sheet};
 pub use survey::Survey;
 
 use crate::{
+    Request,
     source::{Id, Names, Row},
     tries::{Rules, Try},
+    tune::{Tunings, replay},
 };
 
 /// With more levels than this, maps are drawn at half the size.
@@ -31,6 +34,10 @@ pub struct Level {
     pub sheets: Vec<usize>,
     /// So many deaths lie exactly on the origin that it must stand for "no position".
     pub origin_is_unset: bool,
+    /// Its knob's value in the tuning that findings are about.
+    pub knob_value: Option<f64>,
+    /// Its target and limit, for dynamic difficulty.
+    pub dda_seconds: [Option<f64>; 2],
 }
 
 pub struct Plan<'a> {
@@ -48,14 +55,27 @@ pub struct Plan<'a> {
     pub experiments: Vec<Id>,
     pub difficulty_tag: Option<Id>,
     pub route_tag: Option<Id>,
+    pub tunings: Tunings<'a>,
+    pub dda: Dda,
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(survey: Survey, settings: &'a Settings, names: &'a Names, end: i64, image_size: ImageSize<'_>) -> Self {
+    pub fn new(
+        survey: Survey,
+        settings: &'a Settings,
+        names: &'a Names,
+        request: &'a Request,
+        image_size: ImageSize<'_>,
+    ) -> Self {
         let by_itself = if survey.kinds.contains(&Kind::Complete) { Structure::Levels } else { Structure::Arena };
         let structure = settings.structure.unwrap_or(by_itself);
         let gone_after = settings.gone_after.map(|wait| wait.as_micros().min(1 << 60) as i64);
-        let tags = names.tag_names();
+        let (tags, end) = (names.tag_names(), request.until.unwrap_or(request.now));
+        let tunings = Tunings::new(&request.tunings, names);
+        let versions = order::versions(&survey, None, names);
+        let newest =
+            versions.iter().rfind(|version| version.1 as f64 >= settings.thresholds.build_players).or(versions.last());
+        let tuning = newest.and_then(|(version, _)| tunings.version(names.text(*version)));
         let tag = |name: &str| names.id(name).filter(|id| tags.contains(id));
         let mut plan = Self {
             settings,
@@ -70,6 +90,8 @@ impl<'a> Plan<'a> {
             difficulty_tag: tag("difficulty"),
             route_tag: tag("route"),
 
+            dda: replay::parameters(&tunings),
+            tunings,
             survey,
         };
         let mut played = 0;
@@ -77,7 +99,7 @@ impl<'a> Plan<'a> {
             // Where the config gives the order, a level that nobody has reached still holds its place in the tiers.
             let listed = settings.order.iter().position(|listed| listed.0 == names.text(id));
             played = listed.unwrap_or(played);
-            plan.add_level(id, played, image_size);
+            plan.add_level(id, played, tuning, image_size);
             played += usize::from(plan.survey.levels[&id].players > 0);
         }
         if structure == Structure::World {
@@ -91,9 +113,12 @@ impl<'a> Plan<'a> {
         plan
     }
 
-    fn add_level(&mut self, id: Id, place: usize, image_size: ImageSize<'_>) {
+    fn add_level(&mut self, id: Id, place: usize, tuning: Option<&Tuning>, image_size: ImageSize<'_>) {
         let (name, seen) = (self.names.text(id), &self.survey.levels[&id]);
         let mut settings = self.settings.level(name);
+        let tuned = |knob: &str| tuning?.knob(&[], name, knob).filter(|value| *value > 0.0);
+        let knob_value = settings.knob.as_ref().and_then(|knob| tuned(&knob.name).or(knob.value));
+        settings.time_limit = tuned("time_limit").or(settings.time_limit);
         if !self.is_single_life() {
             settings.targets =
                 settings.targets.over(&targets::of_preset(self.settings.preset, self.rules.structure, place));
@@ -123,6 +148,8 @@ impl<'a> Plan<'a> {
             settings,
             sheets: (first..self.sheets.len()).collect(),
             origin_is_unset,
+            knob_value,
+            dda_seconds: replay::level_seconds(&self.tunings, name),
         });
     }
 
@@ -169,6 +196,11 @@ impl<'a> Plan<'a> {
             && self.survey.levels.values().all(|level| level.samples > 0)
     }
 
+    pub fn is_meant_to_be_easy(&self, level: &Level) -> bool {
+        let mut first = self.levels.iter().filter(|level| self.survey.levels[&level.id].players > 0).take(3);
+        first.any(|first| first.id == level.id) || matches!(level.settings.role, Some(Role::Tutorial | Role::Bonus))
+    }
+
     pub fn index_of(&self, level: Id) -> usize {
         self.rules.order[&level]
     }
@@ -184,6 +216,15 @@ impl<'a> Plan<'a> {
 }
 
 impl Level {
+    /// The rate that its knob is turned by, and its target.
+    pub fn steered_by(&self) -> Option<(&'static str, Band)> {
+        let targets = &self.settings.targets;
+        targets
+            .win_rate
+            .map(|band| ("win_rate", band))
+            .or(targets.completion_rate.map(|band| ("completion_rate", band)))
+    }
+
     /// A row's position, or NaN if it only seems to have one.
     pub fn position(&self, row: &Row) -> [f32; 3] {
         let unset = !row.is_placed() || (self.origin_is_unset && row.kind == Kind::Death && row.is_at_origin());

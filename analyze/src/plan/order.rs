@@ -1,4 +1,6 @@
-//! The order of levels and of builds.
+//! The order of levels, builds and tuning versions.
+
+use std::collections::BTreeMap;
 
 use playheat_schema::{Settings, settings::Structure};
 
@@ -40,4 +42,15 @@ pub fn builds(survey: &Survey, names: &Names) -> Vec<Id> {
         builds.sort_by_key(|build| survey.builds[build].1);
     }
     builds
+}
+
+/// The tuning versions that were played in `build`, or in any, with their players. The game's own comes first.
+pub fn versions(survey: &Survey, build: Option<Id>, names: &Names) -> Vec<(Id, u64)> {
+    let mut versions: BTreeMap<(Option<u32>, Id), u64> = BTreeMap::new();
+    for ((_, version), players) in
+        survey.versions.iter().filter(|((played, _), _)| build.is_none_or(|build| build == *played))
+    {
+        *versions.entry((names.text(*version).parse().ok(), *version)).or_default() += players;
+    }
+    versions.into_iter().map(|((_, version), players)| (version, players)).collect()
 }

@@ -35,6 +35,8 @@ pub struct Survey {
     pub builds: BTreeMap<Id, (u64, Micros)>,
     /// Selected players by tag and value.
     pub tags: BTreeMap<(Id, Id), u64>,
+    /// Selected players by build and tuning version. Either may be none.
+    pub versions: BTreeMap<(Id, Id), u64>,
     /// Of deaths.
     pub causes: BTreeSet<Id>,
     pub telegraphed: BTreeSet<Id>,
@@ -88,8 +90,10 @@ impl Survey {
             self.anyone_played_on || player.rows().filter(|row| row.kind.is_outcome()).nth(1).is_some();
         let mut builds: BTreeMap<Id, Micros> = BTreeMap::new();
         let mut tags: BTreeSet<(Id, Id)> = BTreeSet::new();
+        let (mut versions, version_tag) = (BTreeSet::new(), names.id(playheat_tuning::VERSION_TAG));
         for (context, date) in contexts {
             let labels = names.labels(context);
+            versions.extend(version_tag.map(|tag| (labels.build, labels.tag(tag))));
             builds.entry(labels.build).and_modify(|first| *first = date.min(*first)).or_insert(date);
             tags.extend(&labels.tags);
         }
@@ -97,6 +101,7 @@ impl Survey {
             .into_iter()
             .filter(|(build, _)| *build != NONE)
             .for_each(|(build, date)| self.add_build(build, (1, date)));
+        versions.into_iter().for_each(|version| *self.versions.entry(version).or_default() += 1);
         tags.into_iter().for_each(|tag| *self.tags.entry(tag).or_default() += 1);
     }
 
@@ -112,6 +117,7 @@ impl Survey {
         self.causes.extend(other.causes);
         self.telegraphed.extend(other.telegraphed);
         other.builds.into_iter().for_each(|(build, seen)| self.add_build(build, seen));
+        other.versions.into_iter().for_each(|(version, players)| *self.versions.entry(version).or_default() += players);
         other.tags.into_iter().for_each(|(tag, players)| *self.tags.entry(tag).or_default() += players);
         for (id, theirs) in other.levels {
             let level = self.levels.entry(id).or_default();

@@ -8,7 +8,7 @@ use std::{borrow::Cow, sync::Arc};
 
 pub use names::{Id, Labels, NONE, Names};
 use playheat_schema::{Kind, time::Micros};
-pub use postgres::load;
+pub use postgres::{load, tunings};
 use serde::Serialize;
 pub use table::{EventTable, TableBuilder};
 

@@ -44,6 +44,16 @@ impl Names {
         self.contexts.values()
     }
 
+    pub fn contexts(&self) -> impl Iterator<Item = (Id, &Labels)> {
+        let mut ids: Vec<Id> = self.contexts.keys().copied().chain([NONE]).collect();
+        ids.sort_unstable();
+        ids.into_iter().map(|id| (id, self.labels(id)))
+    }
+
+    pub fn tag_named(&self, name: &str) -> Option<Id> {
+        self.id(name).filter(|id| self.all_labels().any(|labels| labels.tag(*id) != NONE))
+    }
+
     /// Every tag's name, in order.
     pub fn tag_names(&self) -> Vec<Id> {
         let mut tags: Vec<Id> = self.all_labels().flat_map(|labels| &labels.tags).map(|(name, _)| *name).collect();

@@ -49,3 +49,10 @@ pub async fn load(db: &mut Db, game: &Game) -> Result<EventTable, Error> {
     scan.await?;
     Ok(builder.finish(repaired, rejected))
 }
+
+/// Every version that was pushed, oldest first.
+pub async fn tunings(db: &mut Db, game: &Game) -> Result<std::sync::Arc<[playheat_tuning::Tuning]>, Error> {
+    let parse = |stored: playheat_store::TuningFile| playheat_tuning::Tuning::parse(&stored.file, stored.version);
+    let tunings = db.tunings(game, 0).await?.into_iter().map(parse).collect::<Result<_, _>>();
+    tunings.map_err(|_| Error::Damaged("a tuning cannot be read; a newer playheat may have pushed it"))
+}

@@ -6,7 +6,7 @@
 //! heat.death([41.5, -3.0], "spikes");
 //! ```
 //!
-//! No call waits for the network or fails. Events wait on disk through outages and restarts, and the service
+//! No logging call waits for the network or fails. Events wait on disk through outages and restarts, and the service
 //! stores each once however often it is sent.
 
 mod client;
@@ -14,6 +14,7 @@ mod event;
 mod options;
 mod outbox;
 mod sender;
+mod tuning;
 
 pub use client::{Client, Status};
 pub use event::{Event, Position};

@@ -1,11 +1,11 @@
-//! One attempt to deliver a batch, and what its answer means.
+//! One attempt to deliver a batch or to fetch the tuning, and what its answer means.
 
 use std::{
     io::Write,
     time::{Duration, SystemTime},
 };
 
-use crate::{event::unix_millis, outbox::Batch};
+use crate::{event::unix_millis, outbox::Batch, tuning::Kept};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
@@ -32,14 +32,38 @@ impl Sender {
             .http_status_as_error(false)
             .max_redirects(0)
             .timeout_global(Some(Duration::from_secs(30)));
-        let url = format!("{}/v1/events", url.trim_end_matches('/').trim_end_matches("/v1/events"));
+        let url = url.trim_end_matches('/').trim_end_matches("/v1/events").to_owned();
         Self { agent: config.build().into(), url, authorization: format!("Bearer {}", key.trim()) }
+    }
+
+    /// Gives `known` back if it is still current.
+    pub fn fetch_tuning(&self, known: Kept) -> Result<Kept, String> {
+        let encoded = |text: &String| text.bytes().map(|byte| format!("%{byte:02X}")).collect::<String>();
+        let levels = known.levels.iter().map(encoded).collect::<Vec<_>>().join(",");
+        let request =
+            self.agent.get(format!("{}/v1/tuning?player={}&levels={levels}", self.url, encoded(&known.player)));
+        let request = known.etag.iter().fold(request, |request, etag| request.header("if-none-match", etag));
+        let mut response =
+            request.header("authorization", &self.authorization).call().map_err(|error| error.to_string())?;
+        let etag = response.headers().get("etag").and_then(|value| Some(value.to_str().ok()?.to_owned()));
+        match response.status().as_u16() {
+            200 => Ok(Kept {
+                etag,
+                reply: response.body_mut().read_to_string().map_err(|error| error.to_string())?,
+                ..known
+            }),
+            304 => Ok(known),
+            status => Err(format!("HTTP {status}")),
+        }
     }
 
     pub fn send(&self, batch: &Batch) -> Answer {
         let Some(body) = body(&batch.text) else { return Answer::Unreadable("a queued batch is damaged".into()) };
-        let request =
-            self.agent.post(&self.url).header("authorization", &self.authorization).header("content-encoding", "gzip");
+        let request = self
+            .agent
+            .post(format!("{}/v1/events", self.url))
+            .header("authorization", &self.authorization)
+            .header("content-encoding", "gzip");
         let mut response = match request.header("content-type", "application/json").send(body) {
             Ok(response) => response,
             Err(error) => return Answer::TryLater(error.to_string(), None),

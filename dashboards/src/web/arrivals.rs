@@ -12,22 +12,13 @@ use playheat_schema::{
 };
 use playheat_store::read::{Arrival, Scope};
 
-use super::{Dashboard, Failure, visit::Visit};
+use super::{Failure, visit::Visit};
 
 const EVENTS: usize = 50;
 const REJECTS: i64 = 20;
 /// How far back from the last arrival to look, which bounds the work on a busy game.
 const LOOK_BACK: time::Micros = 600 * SECOND;
 const OWN_COLUMNS: [&str; 4] = ["type", "level", "session", "player"];
-
-pub fn ingest_url(dashboard: &Dashboard) -> String {
-    let address = dashboard.setup.ingest;
-    if address.ip().is_unspecified() {
-        format!("http://localhost:{}", address.port())
-    } else {
-        format!("http://{address}")
-    }
-}
 
 pub async fn page(visit: Visit) -> Result<Response, Failure> {
     let mut db = visit.dashboard.db().await?;
@@ -49,7 +40,7 @@ pub async fn page(visit: Visit) -> Result<Response, Failure> {
         total => visit.stamp.days.iter().map(|day| day.events).sum::<i64>(),
         events => newest.iter().map(describe).collect::<Value>(),
         rejects => rejects.collect::<Value>(),
-        ingest => ingest_url(&visit.dashboard),
+        ingest => visit.dashboard.setup.ingest_url.as_str(),
     };
     visit.page("dashboard/live.html", page)
 }

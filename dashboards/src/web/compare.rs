@@ -1,8 +1,9 @@
-//! Two builds side by side.
+//! Two builds, or tuning versions, side by side.
 
 use axum::response::Response;
 use minijinja::{Value, context};
 use playheat_analyze::report::{Level, MapKind, Report};
+use playheat_tuning::VERSION_TAG;
 
 use super::{Failure, question::Question, visit::Visit};
 use crate::{card::Card, templates::value, viewer};
@@ -13,21 +14,35 @@ fn named<'r>(report: &'r Report, name: &str) -> Option<&'r Level> {
     report.levels.iter().find(|level| level.level == name)
 }
 
+/// The questions to ask of each side.
+pub fn sides(question: &Question, [before, after]: [&str; 2]) -> [Question; 2] {
+    let mut open = Question { build: None, ..question.clone() };
+    open.tags.remove(VERSION_TAG);
+    [open.of_release(before, None), open.of_release(after, Some(before))]
+}
+
 pub fn page(visit: &Visit) -> Result<Response, Failure> {
     let any_build = Question { build: None, baseline: None, ..visit.question.clone() };
     let [before, after] = match [visit.parameter("before"), visit.parameter("after")] {
         [Some(before), Some(after)] => [before, after].map(str::to_owned),
         _ => {
-            let builds = &visit.report(&any_build)?.builds;
+            let report = visit.report(&any_build)?;
+            let versions = report.tuning.baseline.filter(|version| *version > 0).zip(report.tuning.newest);
+            let versions =
+                versions.map(|pair| <[u32; 2]>::from(pair).map(|version| format!("{VERSION_TAG}={version}")));
             let lone =
                 || Failure::NoAnswer("There are not two builds to compare yet. Send `build` with your events.".into());
-            builds.baseline.clone().zip(builds.newest.clone()).map(Into::into).ok_or_else(lone)?
+            report
+                .builds
+                .baseline
+                .clone()
+                .zip(report.builds.newest.clone())
+                .map(Into::into)
+                .or(versions)
+                .ok_or_else(lone)?
         }
     };
-    let questions = [
-        Question { build: Some(before.clone()), ..any_build.clone() },
-        Question { build: Some(after.clone()), baseline: Some(before.clone()), ..any_build.clone() },
-    ];
+    let questions = sides(&any_build, [&before, &after]);
     let (old, new) = (visit.report(&questions[0])?, visit.report(&questions[1])?);
     let changes: Vec<_> =
         new.findings.iter().filter(|finding| ["regression", "improvement"].contains(&finding.kind)).collect();
@@ -35,11 +50,11 @@ pub fn page(visit: &Visit) -> Result<Response, Failure> {
     let shown = visit.parameter("level").or(changes.iter().find_map(|finding| finding.level.as_deref())).or(deadliest);
     let shown = shown.unwrap_or_default();
 
-    let side = |report: &Report, question: &Question, beside: &str| {
+    let side = |report: &Report, question: &Question, build: &str, beside: &str| {
         let level = named(report, shown);
         let map = level.map(|level| viewer::describe(&level.maps, &[], |kind| kind != MapKind::Change));
-        let root = visit.root(question.query(&[("beside", beside)]));
-        context! { build => value(&question.build), level => value(level), viewer => value(map), root => value(root) }
+        let root = visit.root(question.query(&[("before", &before), ("after", &after), ("beside", beside)]));
+        context! { build, level => value(level), viewer => value(map), root => value(root) }
     };
     let row = |level: &Level| {
         let query = any_build.query(&[("before", &before), ("after", &after), ("level", &level.level)]);
@@ -48,7 +63,7 @@ pub fn page(visit: &Visit) -> Result<Response, Failure> {
     let change = named(&new, shown).filter(|level| level.maps.contains_key(&MapKind::Change));
     let page = context! {
         level => shown,
-        sides => Value::from_iter([side(&old, &questions[0], &after), side(&new, &questions[1], &before)]),
+        sides => Value::from_iter([side(&old, &questions[0], &before, &after), side(&new, &questions[1], &after, &before)]),
         change => value(change.map(|level| viewer::describe(&level.maps, &[], |kind| kind == MapKind::Change))),
         newer => value(visit.root(questions[1].query(&[]))),
         cards => value(changes.iter().map(|finding| Card::new(&new, finding)).collect::<Vec<_>>()),

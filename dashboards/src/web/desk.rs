@@ -29,6 +29,7 @@ const REPORTS_KEPT: usize = 4;
 pub struct Stamp {
     pub days: Vec<Day>,
     pub erasures: i64,
+    pub tuning_version: u32,
 }
 
 pub struct Desk {
@@ -43,6 +44,7 @@ pub struct Desk {
 
 pub struct Loaded {
     events: EventTable,
+    tunings: Arc<[playheat_tuning::Tuning]>,
     pub stamp: Stamp,
     pub now: Micros,
     began: Instant,
@@ -74,7 +76,9 @@ impl Desk {
     pub fn events(self: &Arc<Self>, stamp: &Stamp, fresh: bool) -> Result<Arc<Loaded>, Failure> {
         *lock(&self.last_used) = Instant::now();
         let mut slot = lock(&self.loaded);
-        if let Some(loaded) = slot.clone().filter(|loaded| loaded.stamp.erasures == stamp.erasures) {
+        if let Some(loaded) = slot.clone().filter(|loaded| {
+            (loaded.stamp.erasures, loaded.stamp.tuning_version) == (stamp.erasures, stamp.tuning_version)
+        }) {
             let age = loaded.began.elapsed();
             if !fresh || (loaded.stamp == *stamp && age < OLDEST) {
                 return Ok(loaded);
@@ -106,7 +110,8 @@ impl Desk {
         let mut db = runtime.block_on(self.database.connect())?;
         let began = Instant::now();
         let events = runtime.block_on(source::load(&mut db, &self.game))?;
-        Ok(Arc::new(Loaded { events, stamp, now, began, took: began.elapsed(), reports: Mutex::default() }))
+        let tunings = runtime.block_on(source::tunings(&mut db, &self.game))?;
+        Ok(Arc::new(Loaded { events, tunings, stamp, now, began, took: began.elapsed(), reports: Mutex::default() }))
     }
 
     /// One analysis at a time: a page and its pictures all want the same one.
@@ -120,7 +125,7 @@ impl Desk {
         let mut reports = lock(&loaded.reports);
         let known = reports.iter().position(|answer| answer.question == *question && answer.images == images);
         let answer = known.map(|at| reports.remove(at)).unwrap_or_else(|| {
-            let request = question.request(&self.game.name, loaded.now);
+            let request = question.request(&self.game.name, loaded.now, loaded.tunings.clone());
             let report =
                 playheat_analyze::analyze(&loaded.events, settings, &request, &crate::image_size).map(|mut report| {
                     crate::pictures::name_files(&mut report);

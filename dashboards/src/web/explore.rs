@@ -3,7 +3,7 @@
 use axum::response::Response;
 use playheat_analyze::report::{Map, MapKind, Report};
 
-use super::{Failure, question::Question, routes, visit::Visit};
+use super::{Failure, compare, routes, visit::Visit};
 use crate::{
     layer,
     pages::Pages,
@@ -18,7 +18,7 @@ pub fn file(visit: &Visit) -> Result<Response, Failure> {
         let page = Pages::new(&report).render(path, visit.root(visit.question.query(&[])), visit.frame())?;
         let unplayed = || Failure::NoAnswer("Nobody played this level within these filters.".into());
         page.ok_or_else(|| if path.starts_with("levels/") { unplayed() } else { Failure::NotFound })?.into_bytes()
-    } else if let Some(text) = text::files(&report).into_iter().find(|(name, _)| *name == path) {
+    } else if let Some(text) = text::FILES.into_iter().find(|(name, _)| *name == path) {
         text.1(&report).into_bytes()
     } else {
         pictures::sheets(&report)
@@ -51,9 +51,11 @@ fn picture(visit: &Visit, report: &Report, sheet: &Sheet<'_>) -> Result<Option<V
 
 /// Beside another build, both are drawn per 100 tries on one scale, or the more played would look the deadlier.
 fn coloured(visit: &Visit, report: &Report, kind: MapKind, map: &Map) -> Result<Coloured, Failure> {
-    let Some(build) = visit.parameter("beside") else { return Ok(Coloured::of(kind, map)) };
-    let baseline = visit.question.build.clone().filter(|_| visit.question.baseline.is_none());
-    let other = visit.report(&Question { build: Some(build.to_owned()), baseline, ..visit.question.clone() })?;
+    let [Some(before), Some(after), Some(beside)] = ["before", "after", "beside"].map(|name| visit.parameter(name))
+    else {
+        return Ok(Coloured::of(kind, map));
+    };
+    let other = visit.report(&compare::sides(&visit.question, [before, after])[usize::from(beside == after)])?;
     let [own, other] = [report, &other].map(|report| {
         report
             .levels

@@ -14,7 +14,6 @@ mod visit;
 
 use std::{
     collections::HashMap,
-    net::SocketAddr,
     ops::{Deref, DerefMut},
     path::PathBuf,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
@@ -41,7 +40,7 @@ pub struct Setup {
     pub reports: PathBuf,
     pub schedule: Schedule,
     /// Where games send their events, to show someone who has sent none.
-    pub ingest: SocketAddr,
+    pub ingest_url: String,
 }
 
 struct Dashboard {

@@ -1,11 +1,12 @@
 //! The filters in a URL.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use chrono::{Days, NaiveDate, NaiveTime};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use playheat_analyze::{Condition, Request};
 use playheat_schema::time::Micros;
+use playheat_tuning::{Tuning, VERSION_TAG};
 use serde::Serialize;
 
 use super::Failure;
@@ -51,6 +52,16 @@ impl Question {
         })
     }
 
+    /// The same question of one build, or of one version if `release` is like `tuning=3`.
+    pub fn of_release(&self, release: &str, baseline: Option<&str>) -> Self {
+        let mut question = Self { baseline: baseline.map(str::to_owned), ..self.clone() };
+        match release.split_once('=').filter(|(name, _)| *name == VERSION_TAG) {
+            Some((name, version)) => drop(question.tags.insert(name.to_owned(), version.to_owned())),
+            None => question.build = Some(release.to_owned()),
+        }
+        question
+    }
+
     /// With its `?`, unless it is empty.
     pub fn query(&self, more: &[(&str, &str)]) -> String {
         let [since, until] = [self.since, self.until].map(|date| date.map(|date| date.to_string()));
@@ -69,12 +80,13 @@ impl Question {
         if pairs.is_empty() { String::new() } else { format!("?{}", pairs.join("&")) }
     }
 
-    pub fn request(&self, game: &str, now: Micros) -> Request {
+    pub fn request(&self, game: &str, now: Micros, tunings: Arc<[Tuning]>) -> Request {
         let start = |day: NaiveDate| day.and_time(NaiveTime::MIN).and_utc().timestamp_micros();
         let tags = self.tags.iter().map(|(name, value)| Condition::exactly(format!("tags.{name}"), value));
         Request {
             game: game.to_owned(),
             now,
+            tunings,
             since: self.since.map(start),
             // An end in the future would count everyone who is playing now as gone.
             until: self.until.map(|day| start(day + Days::new(1))).filter(|end| *end < now),

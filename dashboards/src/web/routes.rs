@@ -69,7 +69,7 @@ async fn front(dashboard: &Arc<Dashboard>) -> Result<Response, Failure> {
     }
     plain_page(
         "dashboard/games.html",
-        context! { games => visit::links_to(&games), ingest => arrivals::ingest_url(dashboard) },
+        context! { games => visit::links_to(&games), ingest => dashboard.setup.ingest_url.as_str() },
     )
 }
 

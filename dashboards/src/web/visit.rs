@@ -60,7 +60,11 @@ impl Visit {
         let (question, mut db) = (Question::of(&parameters)?, dashboard.db().await?);
         let games = db.games().await?;
         let game = games.iter().find(|game| slug(&game.name) == game_slug).ok_or(Failure::NotFound)?.clone();
-        let stamp = Stamp { erasures: db.erasures().await?, days: db.days(&game).await? };
+        let stamp = Stamp {
+            erasures: db.erasures().await?,
+            tuning_version: db.tuning_version(&game).await?,
+            days: db.days(&game).await?,
+        };
         let nights = if path.ends_with(".html") { db.nights(&game).await? } else { Vec::new() };
         let (file_settings, images) = ((dashboard.setup.settings)(&game.name), db.images(&game).await?);
         let mut settings = file_settings.clone();

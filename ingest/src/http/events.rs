@@ -9,7 +9,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use playheat_schema::{Code, Problem, time};
-use playheat_store::{Game, write::Batch};
+use playheat_store::{Game, LiveKey, write::Batch};
 
 use super::{
     Dialect, Refusal, Service, body,
@@ -56,7 +56,7 @@ fn header_text<'h>(head: &'h Parts, name: &str) -> Option<&'h str> {
     head.headers.get(name)?.to_str().ok()
 }
 
-fn key_in_head(head: &Parts) -> Option<String> {
+pub fn key_in_head(head: &Parts) -> Option<String> {
     let bearer = header_text(head, header::AUTHORIZATION.as_str()).and_then(|value| value.split_once(' '));
     let bearer = bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, key)| key);
     let in_query = || head.uri.query()?.split('&').find_map(|pair| pair.strip_prefix("key="));
@@ -65,7 +65,10 @@ fn key_in_head(head: &Parts) -> Option<String> {
 
 /// Also turns away a game that is over its rate limit, before any work is spent on it.
 async fn authorise(service: &Service, key: &str) -> Result<Game, Refusal> {
-    let game = service.keys.game_for(key).await?;
+    let (LiveKey { game, over_size_cap, .. }, _) = service.keys.find(key).await?;
+    if over_size_cap {
+        return Err(Refusal::StorageFull);
+    }
     service.rates.take(game.id, 0, Instant::now())?;
     Ok(game)
 }

@@ -1,4 +1,4 @@
-//! The live keys, reloaded every second, so that a revoked one stops working without a restart.
+//! The live keys and their games' tunings, reloaded every second, so that no change needs a restart.
 
 use std::{
     collections::HashMap,
@@ -6,21 +6,26 @@ use std::{
     time::{Duration, Instant},
 };
 
-use playheat_store::{Address, Db, Game, LiveKey, key_hash};
+use playheat_store::{Address, Db, LiveKey, key_hash};
+use playheat_tuning::Tuning;
 use tokio::{
     sync::{Notify, watch},
     time::{sleep, timeout},
 };
 
-use super::Refusal;
+use super::{Refusal, tuning::Served};
 
-const RELOAD_EVERY: Duration = Duration::from_secs(1);
+pub const RELOAD_EVERY: Duration = Duration::from_secs(1);
 /// The least time between reloads, which is all that a flood of wrong keys can cost the database.
 const RELOAD_PAUSE: Duration = Duration::from_millis(50);
+
+/// By game.
+type Tunings = HashMap<i32, Arc<Served>>;
 
 #[derive(Default)]
 struct Loaded {
     keys: HashMap<[u8; 16], LiveKey>,
+    tunings: Tunings,
     /// When the last reload began, and whether it found a database that can commit.
     attempt: Option<(Instant, bool)>,
 }
@@ -40,13 +45,11 @@ impl Keys {
         self.loaded.borrow().attempt.is_some_and(|(_, up)| up)
     }
 
-    pub async fn game_for(&self, key: &str) -> Result<Game, Refusal> {
+    /// With its game's tuning, unless that cannot be read.
+    pub async fn find(&self, key: &str) -> Result<(LiveKey, Option<Arc<Served>>), Refusal> {
         let hash = key_hash(key.trim()).into_bytes();
         let find = |loaded: &Loaded| {
-            loaded
-                .keys
-                .get(&hash)
-                .map(|key| if key.over_size_cap { Err(Refusal::StorageFull) } else { Ok(key.game.clone()) })
+            loaded.keys.get(&hash).map(|key| Ok((key.clone(), loaded.tunings.get(&key.game.id).cloned())))
         };
         if let Some(found) = find(&self.loaded.borrow()) {
             return found;
@@ -68,6 +71,24 @@ impl Keys {
             self.loaded.subscribe().wait_for(|loaded| loaded.attempt.is_some_and(|(began, _)| began >= asked)).await;
     }
 
+    async fn tunings_for(&self, db: &mut Db, keys: &[LiveKey]) -> Result<Tunings, playheat_store::Error> {
+        let mut tunings = self.loaded.borrow().tunings.clone();
+        tunings.retain(|game, _| keys.iter().any(|key| key.game.id == *game));
+        for LiveKey { game, tuning_version, .. } in keys {
+            if tunings.get(&game.id).is_none_or(|served| served.version() != *tuning_version) {
+                let stored = db.tunings(game, *tuning_version).await?.pop();
+                match stored.map_or_else(|| Ok(Tuning::default()), |stored| Tuning::parse(&stored.file, stored.version))
+                {
+                    Ok(tuning) => drop(tunings.insert(game.id, Arc::new(Served::new(tuning)))),
+                    Err(error) => {
+                        tracing::error!(game = &*game.name, %error, "a newer playheat pushed this tuning; upgrade this one")
+                    }
+                }
+            }
+        }
+        Ok(tunings)
+    }
+
     pub async fn keep_loaded(self, address: Address, deadline: Duration) {
         let mut connection: Option<Db> = None;
         loop {
@@ -77,7 +98,8 @@ impl Keys {
                     Some(db) => db,
                     None => address.connect().await?,
                 };
-                let keys = (db.live_keys().await?, db.is_writable().await?);
+                let keys = db.live_keys().await?;
+                let keys = ((self.tunings_for(&mut db, &keys).await?, keys), db.is_writable().await?);
                 connection = Some(db);
                 Ok(keys)
             };
@@ -89,7 +111,8 @@ impl Keys {
             }
             self.loaded.send_modify(|loaded| {
                 loaded.attempt = Some((began, matches!(outcome, Ok((_, true)))));
-                if let Ok((keys, _)) = outcome {
+                if let Ok(((tunings, keys), _)) = outcome {
+                    loaded.tunings = tunings;
                     loaded.keys = keys.into_iter().map(|key| (key.hash.into_bytes(), key)).collect();
                 }
             });

@@ -15,11 +15,13 @@ mod refusal;
 mod reply;
 mod routes;
 mod socket;
+mod tuning;
 mod upkeep;
 
 use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use anyhow::Context;
+pub use keys::RELOAD_EVERY;
 pub use options::{Limits, Options, address};
 use playheat_store::{Address, Db, Error, write::Queue};
 pub use refusal::Refusal;

@@ -11,7 +11,7 @@ use axum::{
     routing::{get, post},
 };
 
-use super::{Dialect, Refusal, Service, events};
+use super::{Dialect, Refusal, Service, events, tuning};
 
 const OPENAPI: &str = include_str!("openapi.json");
 
@@ -21,6 +21,7 @@ pub fn public(service: Arc<Service>) -> Router {
     };
     Router::new()
         .route("/v1/events", events(Dialect::Native))
+        .route("/v1/tuning", get(tuning::handle).options(preflight))
         .route("/batch", events(Dialect::PostHogBatch))
         .route("/batch/", events(Dialect::PostHogBatch))
         .route("/i/v1/analytics/events", events(Dialect::PostHogV1))
@@ -60,7 +61,7 @@ async fn ready(State(service): State<Arc<Service>>) -> Result<&'static str, Refu
 /// The asked headers are echoed, because `*` does not cover `authorization`.
 async fn preflight(asked: HeaderMap) -> Response {
     let mut allowed = HeaderMap::new();
-    allowed.insert(header::ACCESS_CONTROL_ALLOW_METHODS, HeaderValue::from_static("POST"));
+    allowed.insert(header::ACCESS_CONTROL_ALLOW_METHODS, HeaderValue::from_static("GET, POST"));
     allowed.insert(header::ACCESS_CONTROL_MAX_AGE, HeaderValue::from_static("86400"));
     allowed.insert(header::VARY, HeaderValue::from_static("access-control-request-headers"));
     if let Some(headers) = asked.get(header::ACCESS_CONTROL_REQUEST_HEADERS) {
@@ -71,6 +72,6 @@ async fn preflight(asked: HeaderMap) -> Response {
 
 async fn allow_any_origin(mut response: Response) -> Response {
     response.headers_mut().insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, HeaderValue::from_static("*"));
-    response.headers_mut().insert(header::ACCESS_CONTROL_EXPOSE_HEADERS, HeaderValue::from_static("retry-after"));
+    response.headers_mut().insert(header::ACCESS_CONTROL_EXPOSE_HEADERS, HeaderValue::from_static("retry-after, etag"));
     response
 }

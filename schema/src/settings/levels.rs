@@ -83,7 +83,8 @@ pub enum Raises {
 #[serde(deny_unknown_fields)]
 pub struct Knob {
     pub name: String,
-    pub value: f64,
+    /// The game's own, for players who have no tuning.
+    pub value: Option<f64>,
     #[serde(default)]
     pub raises: Raises,
 }

@@ -157,7 +157,8 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     candidates.into_iter().max_by(|one, other| likeness(one).total_cmp(&likeness(other)))
 }
 
-fn explain(error: &toml::de::Error, text: &str) -> SettingsError {
+/// A TOML error with its line, and for an unknown key, the nearest known one.
+pub fn explain(error: &toml::de::Error, text: &str) -> SettingsError {
     let start = error.span().map_or(0, |span| text.floor_char_boundary(span.start));
     let line = text[..start].matches('\n').count() + 1;
     let written = text.lines().nth(line - 1).unwrap_or_default();

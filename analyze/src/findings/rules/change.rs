@@ -1,4 +1,5 @@
-//! `regression` and `improvement`: a level or place changed between the baseline and the newest build.
+//! `regression` and `improvement`: a level or place changed between the baseline and the newest build,
+//! or tuning version.
 
 use playheat_schema::settings::{Band, Structure};
 
@@ -15,8 +16,12 @@ use crate::{
 const PLACE_RATIO: f64 = 2.0;
 
 pub fn look(case: &Case<'_>) -> Looked {
-    let Some(pair) = case.views.build_pair() else { return Looked::default() };
-    let builds = pair.map(|view| view.only.map_or("", |(_, build)| case.name(build)));
+    case.views.release_pairs().map(|pair| between(case, pair)).fold(Looked::default(), Looked::and)
+}
+
+fn between(case: &Case<'_>, pair: [&View; 2]) -> Looked {
+    let names = pair.map(|view| view.name(case.plan));
+    let builds = names.each_ref().map(String::as_str);
     let winnable = case.plan.levels.iter().filter(|_| case.is(Structure::Levels) || case.is(Structure::Runs));
     let levels = Looked::at(winnable.flat_map(|level| [(level, true), (level, false)]), |(level, by_try)| {
         level_change(case, pair, builds, level, by_try)

@@ -3,7 +3,7 @@
 use playheat_schema::settings::Role;
 
 use crate::{
-    findings::{Candidate, Case, Looked, case::with_knob},
+    findings::{Candidate, Case, Looked},
     observe::Measure,
     plan::Level,
     stats::{Rate, Ratio},
@@ -67,6 +67,6 @@ pub fn look(case: &Case<'_>) -> Looked {
                 .beside(case.title(neighbours[0].id), theirs[0])
                 .figure("tries_per_win", case.title(level.id), own)
                 .beside(case.title(neighbours[neighbours.len() - 1].id), theirs.get(1).copied());
-        Some(with_knob(candidate, level, 1.0 / own.value, (1.0 / hardest).min(0.9), case.limits))
+        Some(case.with_knob(candidate, level, 1.0 / own.value, (1.0 / hardest).min(0.9)))
     })
 }

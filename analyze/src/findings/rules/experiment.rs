@@ -76,10 +76,12 @@ pub fn mismatches(case: &Case<'_>) -> Looked {
 fn mismatch(case: &Case<'_>, experiment: &Experiment) -> Option<Candidate> {
     let seen =
         |arm: &str| experiment.arms.iter().find(|(id, _)| case.name(*id) == arm).map_or(0, |(_, players)| *players);
-    let arms: Vec<(&str, f64)> = match case.plan.settings.experiments.get(&experiment.name) {
-        Some(weights) => weights.iter().map(|(arm, weight)| (arm.as_str(), *weight)).collect(),
-        None => experiment.arms.iter().map(|(arm, _)| (case.name(*arm), 1.0)).collect(),
-    };
+    let arms: Vec<(&str, f64)> =
+        match (case.plan.tunings.weights(&experiment.name), case.plan.settings.experiments.get(&experiment.name)) {
+            (Some(pushed), _) => pushed?,
+            (None, Some(weights)) => weights.iter().map(|(arm, weight)| (arm.as_str(), *weight)).collect(),
+            (None, None) => experiment.arms.iter().map(|(arm, _)| (case.name(*arm), 1.0)).collect(),
+        };
     let (counts, weights): (Vec<f64>, Vec<f64>) = arms.iter().map(|(arm, weight)| (seen(arm) as f64, *weight)).unzip();
     let (p, players) = (split_p_value(&counts, &weights), counts.iter().sum::<f64>() as u64);
     if p >= case.limits.mismatch_p || p.is_nan() {

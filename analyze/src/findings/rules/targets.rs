@@ -1,13 +1,9 @@
 //! `too_hard` and `too_easy`: a level is outside its target.
 
-use playheat_schema::settings::{Band, Role, Structure};
+use playheat_schema::settings::{Band, Structure};
 
 use crate::{
-    findings::{
-        Candidate, Case, Looked,
-        candidate::Cost,
-        case::{turn_knob, with_knob},
-    },
+    findings::{Candidate, Case, Looked, candidate::Cost},
     observe::Measure,
     plan::Level,
     stats::{Rate, Ratio, upper_tail},
@@ -127,9 +123,7 @@ fn miss(case: &Case<'_>, metric: &Metric, level: &Level, ratio: Ratio, band: Ban
     let below = rate.value < band[0] - margin;
     let edge = if below { band[0] } else { Some(band[1]).filter(|high| rate.value > high + margin)? };
     let hard = below == metric.eases;
-    let meant_easy = case.levels.iter().take(3).any(|first| first.id == level.id)
-        || matches!(level.settings.role, Some(Role::Tutorial | Role::Bonus));
-    if !hard && meant_easy {
+    if !hard && case.plan.is_meant_to_be_easy(level) {
         return None;
     }
     let p = match (is_mean, below) {
@@ -178,9 +172,10 @@ fn miss(case: &Case<'_>, metric: &Metric, level: &Level, ratio: Ratio, band: Ban
         f64::midpoint(band[0], band[1]).max(band[1] - 5.0 * margin)
     };
     Some(match (metric.is_share, metric.eases) {
-        (false, _) => turn_knob(candidate, level, goal / rate.value, case.limits),
-        (true, true) => with_knob(candidate, level, rate.value, goal, case.limits),
-        (true, false) => with_knob(candidate, level, 1.0 - rate.value, 1.0 - goal, case.limits),
+        (false, _) => case.turn_knob(candidate, level, goal / rate.value),
+        (true, true) if is_mean => case.with_knob(candidate, level, rate.value, goal),
+        (true, true) => case.by_response(candidate, level, case.steering.towards(level, &ratio, band)),
+        (true, false) => case.with_knob(candidate, level, 1.0 - rate.value, 1.0 - goal),
     })
 }
 

@@ -1,11 +1,14 @@
 //! The game's side: numbering events, and a thread that sends them.
 
+mod tuned;
+
 use std::{
     collections::BTreeMap,
     sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError},
     time::{Duration, Instant, SystemTime},
 };
 
+use tuned::Tuned;
 use uuid::Uuid;
 
 use crate::{
@@ -37,6 +40,7 @@ struct Shared {
     state: Mutex<State>,
     changed: Condvar,
     outbox: Mutex<Outbox>,
+    sender: Sender,
 }
 
 #[derive(Default)]
@@ -55,6 +59,8 @@ struct State {
     /// Flushes asked for, and how many of them the sender has seen through to an empty queue.
     flushes: [u64; 2],
     closed: bool,
+    tuned: Tuned,
+    fetches: u64,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -73,6 +79,7 @@ impl Client {
             .and_then(|folder| std::fs::read_to_string(folder.join(PLAYER_FILE)).ok())
             .filter(|id| !id.is_empty());
         let state = State {
+            tuned: saved.as_ref().map(|player| Tuned::kept_for(player, options.storage.as_deref())).unwrap_or_default(),
             enabled: options.enabled,
             player_saved: saved.is_some(),
             player: saved.unwrap_or_else(|| Uuid::new_v4().to_string()),
@@ -81,9 +88,15 @@ impl Client {
             ..State::default()
         };
         let outbox = Mutex::new(Outbox::new(options.storage.clone(), options.queue_bytes));
-        let shared = Arc::new(Shared { options, state: Mutex::new(state), changed: Condvar::new(), outbox });
-        let (worker, sender) = (shared.clone(), Sender::new(url, key));
-        if let Err(error) = std::thread::Builder::new().name("playheat".into()).spawn(move || worker.deliver(&sender)) {
+        let shared = Arc::new(Shared {
+            options,
+            state: Mutex::new(state),
+            changed: Condvar::new(),
+            outbox,
+            sender: Sender::new(url, key),
+        });
+        let worker = shared.clone();
+        if let Err(error) = std::thread::Builder::new().name("playheat".into()).spawn(move || worker.deliver()) {
             lock(&shared.outbox).last_error = Some(format!("cannot start the sending thread: {error}"));
         }
         Self(shared)
@@ -124,7 +137,8 @@ impl Client {
         (event.seq, event.time) = (Some(state.next_seq), event.time.or_else(|| Some(unix_millis(SystemTime::now()))));
         state.next_seq += 1;
         let envelope = state.envelope.clone().unwrap_or_else(|| {
-            let State { session, player, tags, .. } = &*state;
+            let (State { session, player, .. }, mut tags) = (&*state, state.tuned.tuning.tags());
+            tags.extend(state.tags.clone());
             serde_json::json!({"session": session, "player": player, "build": options.build, "platform": options.platform, "tags": tags}).to_string().into()
         });
         state.envelope = Some(envelope.clone());
@@ -153,6 +167,7 @@ impl Client {
         if id != self.player_id() {
             self.change(|state| {
                 (state.player, state.player_saved) = (id.to_owned(), false);
+                state.tuned = Tuned::default();
                 (state.session, state.next_seq) = (Uuid::new_v4().to_string(), 0);
             });
         }
@@ -181,7 +196,7 @@ impl Client {
         }
     }
 
-    /// Sends everything now, and says whether that was done within `wait`. This is the one call that blocks.
+    /// Sends everything now, and says whether that was done within `wait`.
     pub fn flush(&self, wait: Duration) -> bool {
         let mut state = lock(&self.0.state);
         state.flushes[0] += 1;
@@ -240,7 +255,7 @@ impl Shared {
         }
     }
 
-    fn deliver(&self, sender: &Sender) {
+    fn deliver(&self) {
         let (mut loaded, mut failures, mut flush_seen) = (false, 0, 0);
         // When to try the oldest batch, and whether the service asked for that wait, which a flush must respect.
         let mut next_try = Some((Instant::now(), false));
@@ -261,7 +276,7 @@ impl Shared {
                 self.changed.notify_all();
                 continue;
             };
-            let answer = sender.send(&batch);
+            let answer = self.sender.send(&batch);
             let mut outbox = lock(&self.outbox);
             let (error, wait) = match answer {
                 Answer::Stored(rejected) => {

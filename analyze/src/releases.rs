@@ -1,0 +1,144 @@
+//! Which builds and tuning versions a report advises on, and which it compares.
+
+use playheat_tuning::VERSION_TAG;
+
+use crate::{
+    Condition, Error, Request, Result,
+    filter::Key,
+    plan::{Plan, order},
+    source::{Id, NONE},
+};
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Narrowing {
+    pub build: Option<Id>,
+    pub tag: Option<(Id, Id)>,
+}
+
+pub struct Choice {
+    pub asked: Narrowing,
+    pub advice: Narrowing,
+    pub builds: Option<[Narrowing; 2]>,
+    pub versions: Option<[Narrowing; 2]>,
+    /// For change maps: what changed last, or failing that, two arms.
+    pub mapped: Option<[Narrowing; 2]>,
+    pub warnings: Vec<String>,
+}
+
+/// Builds, or versions, oldest first and each with its players.
+struct Releases {
+    all: Vec<(Id, u64)>,
+    /// Those that `--where` leaves.
+    allowed: Vec<(Id, u64)>,
+}
+
+fn newest_with(among: &[(Id, u64)], players: f64) -> Option<Id> {
+    among.iter().rfind(|release| release.1 as f64 >= players).map(|release| release.0)
+}
+
+impl Releases {
+    fn new(all: Vec<(Id, u64)>, key: Key, plan: &Plan<'_>, request: &Request) -> Self {
+        let on_key = |negated| {
+            request
+                .conditions
+                .iter()
+                .filter(move |on| Key::named(&on.key, plan.names) == Some(key) && on.negated == negated)
+        };
+        let allows = |(id, _): &(Id, u64)| {
+            let matches = |condition: &Condition| condition.matches(plan.names.text(*id));
+            !on_key(true).any(matches) && (on_key(false).next().is_none() || on_key(false).any(matches))
+        };
+        Self { allowed: all.iter().copied().filter(allows).collect(), all }
+    }
+
+    /// The baseline and the newest.
+    fn compared(&self, asked: Option<Id>, baseline: Option<Id>, plan: &Plan<'_>) -> [Option<Id>; 2] {
+        let best =
+            |among: &[(Id, u64)]| newest_with(among, plan.settings.thresholds.min_players).or(newest_with(among, 0.0));
+        let newest = asked.or(best(&self.allowed));
+        let older = &self.all[..self.all.iter().position(|release| Some(release.0) == newest).unwrap_or(0)];
+        [baseline.or(best(older)), newest]
+    }
+
+    /// `None` if there is only one, or none has enough players.
+    fn advised(&self, plan: &Plan<'_>, noun: &str, warnings: &mut Vec<String>) -> Option<Id> {
+        let (players, several) = (plan.settings.thresholds.build_players, self.allowed.len() > 1);
+        let advised = newest_with(&self.allowed, players).filter(|_| several);
+        if advised.is_none() && several {
+            warnings.push(format!("No {noun} has {players} players yet, so advice is about all {noun}s together."));
+        }
+        advised
+    }
+}
+
+fn pair([baseline, newest]: [Option<Id>; 2], narrowing: impl Fn(Id) -> Narrowing) -> Option<[Narrowing; 2]> {
+    Some([baseline?, newest?].map(narrowing)).filter(|_| baseline != newest)
+}
+
+impl Choice {
+    pub fn of(plan: &Plan<'_>, request: &Request) -> Result<Self> {
+        let with_players = |build| (build, plan.survey.builds[&build].0);
+        let builds = Releases::new(
+            order::builds(&plan.survey, plan.names).into_iter().map(with_players).collect(),
+            Key::Build,
+            plan,
+            request,
+        );
+        let look_up = |among: &Releases, text: &str, asked: &str| {
+            among.all.iter().map(|release| release.0).find(|id| plan.names.text(*id) == text).ok_or_else(|| {
+                let known: Vec<_> = builds.all.iter().rev().take(20).map(|build| plan.names.text(build.0)).collect();
+                Error::UnknownBuild {
+                    build: asked.to_owned(),
+                    known: if known.is_empty() { "none".into() } else { known.join(", ") },
+                }
+            })
+        };
+        let baseline_version =
+            request.baseline.as_deref().and_then(|text| text.strip_prefix(VERSION_TAG)?.strip_prefix('='));
+        let [asked, baseline] =
+            [request.build.as_deref(), request.baseline.as_deref().filter(|_| baseline_version.is_none())]
+                .map(|build| build.map(|build| look_up(&builds, build, build)).transpose());
+        let (asked, baseline, mut warnings) = (asked?, baseline?, Vec::new());
+        let compared = builds.compared(asked, baseline, plan);
+        if compared[0].is_some() && compared[0] == compared[1] {
+            warnings.push(
+                "--baseline is the newest build, so there is nothing to compare it with. Name the other with --build."
+                    .into(),
+            );
+        }
+        let build = asked.or_else(|| builds.advised(plan, "build", &mut warnings));
+
+        // Versions are told apart within the advised build, so that a change of build is not put down to them.
+        let tag = plan.tunings.tag.unwrap_or(NONE);
+        let versions = Releases::new(order::versions(&plan.survey, build, plan.names), Key::Tag(tag), plan, request);
+        let of_version = |version| Narrowing { build, tag: Some((tag, version)) };
+        let baseline_version = baseline_version.map(|version| {
+            look_up(&versions, if version == "0" { "" } else { version }, &format!("{VERSION_TAG}={version}"))
+        });
+        let version_pair = pair(versions.compared(None, baseline_version.transpose()?, plan), of_version);
+        let advice =
+            versions.advised(plan, "tuning version", &mut warnings).map_or(Narrowing { build, tag: None }, of_version);
+
+        let build_pair = pair(compared, |build| Narrowing { build: Some(build), tag: None });
+        let arms = || {
+            let pinned = |tag: &&Id| {
+                request.conditions.iter().any(|on| Key::named(&on.key, plan.names) == Some(Key::Tag(**tag)))
+            };
+            plan.experiments.iter().filter(|tag| !pinned(tag)).find_map(|tag| match plan.arms(*tag)[..] {
+                [control, other, ..] => {
+                    Some([control, other].map(|arm| Narrowing { build: asked, tag: Some((*tag, arm)) }))
+                }
+                _ => None,
+            })
+        };
+        let mapped = version_pair.filter(|_| baseline.is_none()).or(build_pair).or_else(arms);
+        Ok(Self {
+            asked: Narrowing { build: asked, tag: None },
+            advice,
+            builds: build_pair,
+            versions: version_pair,
+            mapped,
+            warnings,
+        })
+    }
+}

@@ -1,0 +1,218 @@
+//! The next value for each level's knob.
+
+use std::collections::BTreeMap;
+
+use playheat_schema::settings::{Band, Knob, Raises, Structure, Thresholds};
+use playheat_tuning::edit;
+use rustc_hash::FxHashMap;
+
+use super::{
+    Variant,
+    response::{Point, Slope, logit},
+};
+use crate::{
+    observe::Measure,
+    plan::{Level, Plan},
+    report::{Finding, Suggestion, TuningAdvice},
+    source::Id,
+    stats::Ratio,
+    views::Views,
+    words::{self, percent},
+};
+
+/// Before its events are seen, a level is taken to be on its goal, give or take this variance in log-odds.
+const PRIOR_VARIANCE: f64 = 1.0;
+
+/// A level that has a knob and a target to steer by.
+struct Course<'a> {
+    level: &'a Level,
+    knob: &'a Knob,
+    metric: &'static str,
+    band: Band,
+    /// The successes in each variant, with the knob's value there.
+    played: Vec<(&'a Variant<'a>, f64, Ratio)>,
+    slope: Option<Slope>,
+}
+
+pub struct Steering<'a> {
+    plan: &'a Plan<'a>,
+    /// The build that advice is about, if it is one of several.
+    build: Option<Id>,
+    courses: FxHashMap<Id, Course<'a>>,
+    by_knob: BTreeMap<&'a str, Slope>,
+}
+
+/// The middle of a band, or a little inside one that is open at the top.
+fn goal([low, high]: Band) -> f64 {
+    if high >= 1.0 { f64::midpoint(low, high).min(low + 0.1) } else { f64::midpoint(low, high) }
+}
+
+/// `value` times `factor`, within bounds, and as round as it can be while still a change.
+pub fn rounded_knob(value: f64, factor: f64, limits: &Thresholds) -> f64 {
+    let bounded = |factor: f64| factor.max(limits.knob_lowest).min(limits.knob_highest);
+    let exact = value * bounded(factor);
+    let allowed = |to: &f64| *to != value && bounded(to / value) == to / value;
+    let wholes = [exact.round(), if exact < value { exact.ceil() } else { exact.floor() }];
+    let whole =
+        wholes.into_iter().filter(|to| value.fract() == 0.0 && (to - exact).abs() <= 0.5 * (exact - value).abs());
+    whole.chain([words::rounded(exact, 3)]).find(allowed).unwrap_or(exact)
+}
+
+impl<'a> Course<'a> {
+    fn of(plan: &'a Plan<'a>, views: &Views, level: &'a Level) -> Option<Self> {
+        let (knob, (metric, band)) = (level.settings.knob.as_ref()?, level.steered_by()?);
+        let variants = views.all().summary.tally.under(Measure::Steered.on(level.id));
+        let played = variants.filter_map(|(key, successes)| {
+            let variant = &plan.tunings.variants[key.subject as usize];
+            let pushed = variant.tuning.and_then(|tuning| tuning.knob(&variant.arms, &level.name, &knob.name));
+            Some((variant, pushed.or(knob.value).filter(|value| *value > 0.0)?, successes))
+        });
+        let mut course = Self { level, knob, metric, band, played: played.collect(), slope: None };
+        let mut builds: BTreeMap<Id, BTreeMap<u64, Ratio>> = BTreeMap::new();
+        for (variant, value, successes) in &course.played {
+            *builds.entry(variant.build).or_default().entry(value.to_bits()).or_default() += *successes;
+        }
+        let point =
+            |(bits, successes): (&u64, &Ratio)| Point::new(course.sign() * f64::from_bits(*bits).ln(), successes);
+        let builds: Vec<Vec<Point>> = builds.values().map(|values| values.iter().filter_map(point).collect()).collect();
+        course.slope = Slope::fit(&builds, logit(goal(band)));
+        Some(course)
+    }
+
+    fn sign(&self) -> f64 {
+        if self.knob.raises == Raises::Difficulty { 1.0 } else { -1.0 }
+    }
+}
+
+impl<'a> Steering<'a> {
+    pub fn new(plan: &'a Plan<'a>, views: &Views) -> Self {
+        let winnable =
+            plan.levels.iter().filter(|_| matches!(plan.rules.structure, Structure::Levels | Structure::Runs));
+        let courses: Vec<_> = winnable.filter_map(|level| Course::of(plan, views, level)).collect();
+        let mut slopes: BTreeMap<&str, Vec<Slope>> = BTreeMap::new();
+        courses.iter().for_each(|course| slopes.entry(&course.knob.name).or_default().extend(course.slope));
+        Self {
+            plan,
+            build: views.advice().build,
+            by_knob: slopes.into_iter().map(|(knob, slopes)| (knob, Slope::of_game(&slopes))).collect(),
+            courses: courses.into_iter().map(|course| (course.level.id, course)).collect(),
+        }
+    }
+
+    /// The level's own measured response, steadied by those of the other levels; failing both, the rule of thumb.
+    pub fn slope(&self, level: &Level) -> Slope {
+        let Some(course) = self.courses.get(&level.id) else { return Slope::default() };
+        course.slope.into_iter().fold(self.by_knob[course.knob.name.as_str()], Slope::and)
+    }
+
+    /// The factor on hardness that brings a share of successes into `band`. The fewer its players, the smaller the step.
+    pub fn towards(&self, level: &Level, successes: &Ratio, band: Band) -> f64 {
+        let (Some(point), goal) = (Point::new(0.0, successes), logit(goal(band))) else { return 1.0 };
+        let shrunken = goal + (point.odds - goal) * PRIOR_VARIANCE / (PRIOR_VARIANCE + point.variance);
+        self.slope(level).factor(shrunken, goal, logit(band[usize::from(shrunken < goal)]))
+    }
+
+    /// The same for shares that are known well enough, and a goal that may be overshot.
+    pub fn between(&self, level: &Level, now: f64, goal: f64) -> f64 {
+        self.slope(level).factor(logit(now), logit(goal), f64::INFINITY)
+    }
+
+    /// `Err` is a note on a level that cannot be advised on yet.
+    fn step(&self, course: &Course<'_>) -> Result<Option<Suggestion>, String> {
+        let Course { level, knob, metric, band, .. } = course;
+        let (limits, title) = (&self.plan.settings.thresholds, words::level(&level.name));
+        let pushed = self.plan.tunings.current().and_then(|tuning| tuning.knob(&[], &level.name, &knob.name));
+        let from = pushed.or(knob.value).filter(|value| *value > 0.0);
+        let from = from.ok_or_else(|| {
+            format!("{title}: neither the tuning nor playheat.toml gives {} a value above 0.", knob.name)
+        })?;
+        let now = course
+            .played
+            .iter()
+            .filter(|(variant, value, _)| *value == from && self.build.is_none_or(|build| build == variant.build));
+        let successes: Ratio = now.map(|(_, _, successes)| *successes).sum();
+        let missing = limits.min_players - successes.players as f64;
+        let share = successes.value().filter(|_| missing <= 0.0).ok_or_else(|| {
+            format!(
+                "{title}: about {} needed with {} at {from}.",
+                words::plural(missing.ceil() as u64, "more player"),
+                knob.name
+            )
+        })?;
+        if (band[0]..=band[1]).contains(&share) || (share > band[1] && self.plan.is_meant_to_be_easy(level)) {
+            return Ok(None);
+        }
+        let (to, measured) = (
+            rounded_knob(from, self.towards(level, &successes, *band).powf(course.sign()), limits),
+            self.slope(level).measured,
+        );
+        let reason = format!(
+            "From {from}: the {} is {} over {}, against a target of {} to {}. The step is by {}.",
+            metric.replace('_', " "),
+            percent(share),
+            words::plural(successes.players, "player"),
+            percent(band[0]),
+            percent(band[1]),
+            if measured { "the measured response" } else { "rule of thumb" }
+        );
+        Ok(Some(Suggestion { level: level.name.clone(), knob: knob.name.clone(), from, to, reason, measured }))
+    }
+
+    /// A step for every level that is off its target, and what findings advise for knobs that have none.
+    pub fn advice(&self, findings: &[Finding], [advice, baseline, newest]: [Option<u32>; 3]) -> TuningAdvice {
+        let (mut suggestions, mut notes) = (Vec::new(), Vec::new());
+        for course in self.plan.levels.iter().filter_map(|level| self.courses.get(&level.id)) {
+            match self.step(course) {
+                Ok(step) => suggestions.extend(step),
+                Err(note) => notes.push(note),
+            }
+        }
+        for suggestion in findings.iter().filter_map(|finding| self.advised_by(finding)) {
+            if suggestions.iter().all(|known| (&known.level, &known.knob) != (&suggestion.level, &suggestion.knob)) {
+                suggestions.push(suggestion);
+            }
+        }
+        if self.plan.levels.iter().all(|level| level.settings.knob.is_none()) {
+            notes.push(
+                "No level has a `knob` in playheat.toml, so nothing says which number makes a level harder.".into(),
+            );
+        }
+        if self.plan.tunings.tag.is_none() && self.plan.tunings.current().is_some() {
+            notes.push("No event has the tag `tuning`, so all are taken to be from the game's own values.".into());
+        }
+        let none = playheat_tuning::Tuning::default();
+        let current = self.plan.tunings.current().unwrap_or(&none);
+        let changes = suggestions.iter().map(|step| edit::Change {
+            level: &step.level,
+            knob: &step.knob,
+            to: step.to,
+            reason: &step.reason,
+        });
+        TuningAdvice {
+            version: current.version,
+            advice,
+            baseline,
+            newest,
+            file: edit::suggest(current, &changes.collect::<Vec<_>>(), &notes),
+            suggestions,
+        }
+    }
+
+    /// Only a knob that the game is known to read, and that still has the value that the finding is about.
+    fn advised_by(&self, finding: &Finding) -> Option<Suggestion> {
+        let level = self.plan.level(self.plan.names.id(finding.level.as_ref()?)?);
+        let (knob, from, to) = (finding.action.knob.as_ref()?, finding.action.from?, finding.action.to?);
+        let pushed = self.plan.tunings.current().and_then(|tuning| tuning.knob(&[], &level.name, knob));
+        let own = level.settings.knob.as_ref().filter(|own| own.name == *knob);
+        // A two-sided target has the last word on its knob, or two advisers would pull it back and forth.
+        let is_steered = own.is_some() && level.steered_by().is_some_and(|(_, band)| band[1] < 1.0);
+        (pushed.or(own.and_then(|own| own.value)) == Some(from) && !is_steered).then(|| Suggestion {
+            level: level.name.clone(),
+            knob: knob.clone(),
+            from,
+            to,
+            reason: format!("From {from}: {}", finding.title),
+            measured: own.is_some() && self.slope(level).measured,
+        })
+    }
+}
