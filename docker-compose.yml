@@ -100,6 +100,7 @@ services:
       PLAYHEAT_KEEP_REPORTS:
       PLAYHEAT_WEBHOOK:
       PLAYHEAT_DASHBOARD_URL:
+      PLAYHEAT_INGEST_URL:
     ports: ["${DASHBOARD_ADDRESS:-127.0.0.1:7401}:7401"]
     volumes:
       - data:/var/lib/playheat

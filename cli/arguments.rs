@@ -4,7 +4,7 @@ use clap::{Args, Parser, Subcommand};
 
 use crate::{
     Usage,
-    commands::{demo, erase, export, game, import, init, key, report, serve, tail, tuning},
+    commands::{db, demo, erase, export, game, import, init, key, report, serve, tail, tuning},
 };
 
 /// Self-hosted game telemetry: completion rates, death heat maps, and what to tune.
@@ -61,6 +61,11 @@ pub enum Command {
     Export(export::Arguments),
     /// Remove a player or a session for good
     Erase(erase::Arguments),
+    /// Prepare the database for more than one machine
+    #[command(subcommand)]
+    Db(db::Command),
+    /// Print a script that completes these commands in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]

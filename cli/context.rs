@@ -81,6 +81,11 @@ pub fn default_config() -> Option<&'static Path> {
     Some(Path::new(DEFAULT_CONFIG)).filter(|path| path.exists())
 }
 
+/// A user with no home still gets a report, since the cache is not needed for one.
+pub fn cache_dir() -> PathBuf {
+    data_dir().unwrap_or_else(|_| std::env::temp_dir().join("playheat")).join("cache")
+}
+
 pub fn reports_dir(nightly: &playheat_dashboards::nightly::Options) -> Result<PathBuf> {
     nightly.reports.clone().map_or_else(|| Ok(data_dir()?.join("reports")), Ok)
 }

@@ -8,7 +8,7 @@ mod progress;
 use std::process::ExitCode;
 
 use arguments::{Arguments, Command};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use context::Context;
 use playheat_ingest::logging;
 
@@ -54,7 +54,7 @@ fn is_closed_pipe(error: &anyhow::Error) -> bool {
 }
 
 async fn run(Arguments { shared, command }: Arguments) -> anyhow::Result<ExitCode> {
-    use commands::{demo, erase, export, game, import, init, key, report, serve, tail, tuning};
+    use commands::{db, demo, erase, export, game, import, init, key, report, serve, tail, tuning};
     let context = || Context::new(&shared);
     match command {
         Command::Report(arguments) => return report::run(&context()?, *arguments).await,
@@ -65,6 +65,12 @@ async fn run(Arguments { shared, command }: Arguments) -> anyhow::Result<ExitCod
         Command::Serve(arguments) => serve::run(&shared, *arguments).await,
         Command::Import(arguments) => import::run(&context()?, arguments).await,
         Command::Tuning(command) => tuning::run(&context()?, command).await,
+        Command::Db(command) => db::run(&context()?, command).await,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "playheat", &mut script);
+            Ok(std::io::Write::write_all(&mut std::io::stdout(), &script)?)
+        }
         Command::Export(arguments) => export::run(&context()?, arguments).await,
         Command::Erase(arguments) => erase::run(&context()?, arguments).await,
         Command::Tail(arguments) => tail::run(&context()?, arguments).await,

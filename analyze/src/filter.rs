@@ -96,10 +96,17 @@ impl Key {
             Self::Type => row.type_name,
             Self::Cause => row.cause,
             Self::Name => row.name,
-            Self::Build => names.labels(row.context).build,
-            Self::Platform => names.labels(row.context).platform,
-            Self::Tag(tag) => names.labels(row.context).tag(tag),
-            Self::Player | Self::Session => NONE,
+            _ => self.of_context(row.context, names).unwrap_or(NONE),
+        }
+    }
+
+    /// `None` for a key that is not part of a context.
+    fn of_context(self, context: Id, names: &Names) -> Option<Id> {
+        match self {
+            Self::Build => Some(names.labels(context).build),
+            Self::Platform => Some(names.labels(context).platform),
+            Self::Tag(tag) => Some(names.labels(context).tag(tag)),
+            _ => None,
         }
     }
 
@@ -208,16 +215,38 @@ impl Selection {
         Self { dates: self.dates.clone(), tests: self.tests.iter().filter(|test| test.key != key).cloned().collect() }
     }
 
+    /// For each of the tests on contexts, whether it passes `context`.
+    fn verdicts(&self, context: Id, names: &Names) -> impl Iterator<Item = bool> {
+        self.tests.iter().filter_map(move |test| {
+            Some(test.matches_by_id[test.key.of_context(context, names)? as usize] != test.negated)
+        })
+    }
+
+    /// Whether this and `other`, which differ only in tests on contexts, are sure to agree on a player's every event.
+    pub fn sees_the_same(&self, other: &Self, contexts: &[Id], names: &Names) -> bool {
+        contexts
+            .iter()
+            .all(|context| self.verdicts(*context, names).chain(other.verdicts(*context, names)).all(|passes| passes))
+    }
+
+    /// Whether one test turns all of a player's contexts away.
+    pub fn sees_nothing(&self, contexts: &[Id], names: &Names) -> bool {
+        (0..self.tests.len())
+            .any(|test| contexts.iter().all(|context| self.verdicts(*context, names).nth(test) == Some(false)))
+    }
+
     pub fn has_sender(&self, player: &Player, session: &Session) -> bool {
         self.tests.iter().all(|test| test.passes_sender(player, session))
     }
 
     /// A try belongs to the date of its last event.
+    #[inline]
     pub fn has_try(&self, last: &Row, first: &Row, names: &Names) -> bool {
         self.dates.contains(&last.date)
             && self.tests.iter().all(|test| test.key.picks_events() || test.passes([last, first], names))
     }
 
+    #[inline]
     pub fn has_row(&self, row: &Row, names: &Names) -> bool {
         self.has_try(row, row, names)
     }

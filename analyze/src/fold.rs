@@ -1,11 +1,8 @@
-//! One pass over a source: parts are worked on side by side, and merged as they finish.
+//! One pass over a source: parts are worked on side by side, and each thread keeps its own total.
 
 use std::{
     borrow::Cow,
-    sync::{
-        Mutex, PoisonError,
-        atomic::{AtomicUsize, Ordering},
-    },
+    sync::atomic::{AtomicUsize, Ordering},
 };
 
 use crate::{
@@ -16,66 +13,61 @@ use crate::{
     tries::{self, History},
 };
 
+/// Each holds a part and its own grids, so this bounds memory on a large machine.
+const MOST_THREADS: usize = 4;
+
 pub struct Fold<'s, S> {
     pub source: &'s S,
     pub exclusion: Exclusion,
 }
 
 impl<S: Source> Fold<'_, S> {
-    /// Plain threads, not rayon's: polars runs its own pool, and a rayon worker that waits on it takes up another
-    /// part meanwhile, which would leave no bound on the parts in memory.
+    /// Gives one total for each thread. They are plain threads, not rayon's: polars runs its own pool, and a rayon
+    /// worker that waits on it takes up another part meanwhile, which would leave no bound on the parts in memory.
     fn over_players<T: Send>(
         &self,
-        total: T,
-        work: impl Fn(&[Cow<'_, Player>]) -> Result<T> + Sync,
-        merge: impl Fn(&mut T, T) + Sync,
-    ) -> Result<T> {
-        let (total, next) = (Mutex::new(total), AtomicUsize::new(0));
-        let worker = || -> Result<()> {
-            while let Some(index) =
-                Some(next.fetch_add(1, Ordering::Relaxed)).filter(|index| *index < self.source.part_count())
-            {
+        new: impl Fn() -> T + Sync,
+        add: impl Fn(&mut T, &[Cow<'_, Player>]) -> Result<()> + Sync,
+    ) -> Result<Vec<T>> {
+        let (next, parts) = (AtomicUsize::new(0), self.source.part_count());
+        let worker = || {
+            let mut total = new();
+            while let Some(index) = Some(next.fetch_add(1, Ordering::Relaxed)).filter(|index| *index < parts) {
                 let part = self.source.part(index)?;
                 let players: Vec<_> =
                     part.iter().filter_map(|player| self.exclusion.apply(player, self.source.names())).collect();
-                let result = work(&players)?;
-                merge(&mut total.lock().unwrap_or_else(PoisonError::into_inner), result);
+                add(&mut total, &players)?;
             }
-            Ok(())
+            Ok(total)
         };
         std::thread::scope(|scope| {
-            let workers: Vec<_> = (0..rayon::current_num_threads()).map(|_| scope.spawn(worker)).collect();
+            let workers: Vec<_> =
+                (0..rayon::current_num_threads().min(MOST_THREADS).min(parts)).map(|_| scope.spawn(worker)).collect();
             workers
                 .into_iter()
-                .try_for_each(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-        })?;
-        Ok(total.into_inner().unwrap_or_else(PoisonError::into_inner))
+                .map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                .collect()
+        })
     }
 
     pub fn survey(&self, selection: &Selection) -> Result<Survey> {
-        let of_part = |players: &[Cow<'_, Player>]| {
-            let mut survey = Survey::default();
+        let add = |survey: &mut Survey, players: &[Cow<'_, Player>]| {
             players.iter().for_each(|player| survey.add(player, selection, self.source.names()));
-            Ok(survey)
+            Ok(())
         };
-        self.over_players(Survey::default(), of_part, Survey::merge)
+        let mut survey = Survey::default();
+        self.over_players(Survey::default, add)?.into_iter().for_each(|more| survey.merge(more));
+        Ok(survey)
     }
 
-    /// Builds each part's tries once, and folds them into one `T` for each of `count` selections.
-    pub fn over_tries<T: Default + Send>(
+    pub fn over_tries<T: Send>(
         &self,
         plan: &Plan<'_>,
-        count: usize,
-        work: impl Fn(usize, &[History<'_>]) -> Result<T> + Sync,
-        merge: impl Fn(&mut T, T) + Sync,
+        new: impl Fn() -> T + Sync,
+        add: impl Fn(&mut T, &[History<'_>]) -> Result<()> + Sync,
     ) -> Result<Vec<T>> {
-        let of_part = |players: &[Cow<'_, Player>]| {
-            let histories: Vec<_> = players.iter().map(|player| tries::history(player, &plan.rules)).collect();
-            (0..count).map(|selection| work(selection, &histories)).collect()
-        };
-        let merge_each = |totals: &mut Vec<T>, parts: Vec<T>| {
-            totals.iter_mut().zip(parts).for_each(|(total, part)| merge(total, part))
-        };
-        self.over_players((0..count).map(|_| T::default()).collect(), of_part, merge_each)
+        self.over_players(new, |total, players| {
+            add(total, &players.iter().map(|player| tries::history(player, &plan.rules)).collect::<Vec<_>>())
+        })
     }
 }

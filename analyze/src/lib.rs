@@ -53,6 +53,10 @@ pub enum Error {
     UnknownKey { key: String, tags: String },
     #[error("no player has the build `{build}`; the builds are: {known}")]
     UnknownBuild { build: String, known: String },
+    #[error(transparent)]
+    Store(#[from] playheat_store::Error),
+    #[error("{0}")]
+    Cache(String),
     #[error("polars: {0}")]
     Polars(polars::error::PolarsError),
 }
@@ -73,6 +77,8 @@ pub struct Request {
     pub build: Option<String>,
     pub baseline: Option<String>,
     pub conditions: Vec<Condition>,
+    /// Just the level table and the death maps.
+    pub quick: bool,
     /// Every version that was pushed, oldest first.
     pub tunings: Arc<[Tuning]>,
 }
@@ -102,7 +108,8 @@ pub fn analyze(
 
     let experiments = figures::experiments::compare(&plan, &all.summary);
     let steering = tune::Steering::new(&plan, &views);
-    let judged = findings::judge(&findings::Case::new(&plan, &views, &experiments, &steering, input));
+    let case = findings::Case::new(&plan, &views, &experiments, &steering, input);
+    let judged = if plan.quick { Default::default() } else { findings::judge(&case) };
     let named_places: BTreeSet<usize> =
         judged.findings.iter().chain(&judged.leads).filter_map(|finding| finding.place).collect();
     let unknown = fold
@@ -120,6 +127,7 @@ pub fn analyze(
         input,
         period: all.summary.dates.map(|dates| dates.map(time::format)),
         filters: request.filters(),
+        quick: request.quick,
         builds: views.builds(&plan),
         warnings: plan
             .warnings

@@ -99,6 +99,10 @@ impl Choice {
             [request.build.as_deref(), request.baseline.as_deref().filter(|_| baseline_version.is_none())]
                 .map(|build| build.map(|build| look_up(&builds, build, build)).transpose());
         let (asked, baseline, mut warnings) = (asked?, baseline?, Vec::new());
+        if plan.quick {
+            let asked = Narrowing { build: asked, tag: None };
+            return Ok(Self { asked, advice: asked, builds: None, versions: None, mapped: None, warnings });
+        }
         let compared = builds.compared(asked, baseline, plan);
         if compared[0].is_some() && compared[0] == compared[1] {
             warnings.push(

@@ -22,6 +22,8 @@ pub struct Report {
     /// The first and last event's dates, where events have them.
     pub period: Option<[String; 2]>,
     pub filters: Vec<String>,
+    /// Nothing but the level table and the death maps was looked at.
+    pub quick: bool,
     pub builds: Builds,
     pub warnings: Vec<String>,
     pub event_types: BTreeMap<String, u64>,

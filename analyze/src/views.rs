@@ -5,13 +5,14 @@ use crate::{
     filter::{Key, Selection},
     fold::Fold,
     observe::{
-        Summary,
+        Summary, Sums,
         places::{self, Detail, Places},
     },
     plan::{Plan, order},
     releases::{Choice, Narrowing},
     report::{Build, Builds},
     source::{Id, Source},
+    tries::History,
 };
 
 /// Everything measured for one selection.
@@ -76,13 +77,12 @@ impl Views {
         };
         let selections: Vec<Selection> = narrowings.iter().map(narrowed).collect();
 
-        let summaries = fold.over_tries(
-            plan,
-            selections.len(),
-            |at, part| Summary::of_part(plan, &selections[at], at == 0, part),
-            |total, part| total.merge(part, plan),
-        )?;
-        let places = Places::find(plan, &summaries[0]);
+        let sums = fold.over_tries(plan, || Sums::new(plan, &selections), Sums::add_part)?;
+        let summaries = Sums::by_selection(sums, plan, selections.len());
+
+        let is_narrowed = request.build.is_some() || request.baseline.is_some();
+        let places =
+            Places::find(plan, &summaries[0], mapped.filter(|_| is_narrowed).map(|[before, _]| &summaries[before]));
         let passes: Vec<_> = summaries.iter().map(|summary| places::passes_at_risk(plan, summary)).collect();
         let pass = |at: usize| places::Pass {
             plan,
@@ -91,12 +91,15 @@ impl Views {
             places: &places,
             passes: &passes[at],
         };
-        let details = fold.over_tries(
-            plan,
-            selections.len(),
-            |at, part| Ok(pass(at).over_part(part)),
-            |total, part| total.merge(part, plan),
-        )?;
+        let blank = || selections.iter().map(|_| Detail::default()).collect::<Vec<_>>();
+        let add_part = |details: &mut Vec<Detail>, part: &[History<'_>]| {
+            details.iter_mut().enumerate().for_each(|(at, detail)| pass(at).over_part(part, detail));
+            Ok(())
+        };
+        let mut details = blank();
+        for more in if plan.quick { Vec::new() } else { fold.over_tries(plan, blank, add_part)? } {
+            details.iter_mut().zip(more).for_each(|(total, part)| total.merge(part, plan));
+        }
         let view = |((Narrowing { build, tag }, summary), detail)| View { build, tag, summary, detail };
         let views = narrowings.into_iter().zip(summaries).zip(details).map(view).collect();
         Ok(Self { views, advice, builds, versions, mapped, places, warnings: choice.warnings })
@@ -112,6 +115,11 @@ impl Views {
 
     fn pair(&self, pair: Option<[usize; 2]>) -> Option<[&View; 2]> {
         Some(pair?.map(|at| &self.views[at]))
+    }
+
+    /// The widest view in which anyone died at a place.
+    pub fn detail_of(&self, place: usize) -> Option<&Detail> {
+        self.views.iter().map(|view| &view.detail).find(|detail| detail.samples.contains_key(&place))
     }
 
     pub fn mapped_pair(&self) -> Option<[&View; 2]> {

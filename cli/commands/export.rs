@@ -11,9 +11,9 @@ use playheat_schema::{
     json::{Member, Value},
     wire,
 };
-use playheat_store::read::Scope;
+use playheat_store::read::{Arrival, Scope};
 
-use super::parquet_export::ParquetRows;
+use super::{parquet_export::ParquetRows, parquet_folder::ParquetFolder};
 use crate::{
     arguments::{WhichGame, Whose},
     context::Context,
@@ -33,7 +33,7 @@ pub struct Arguments {
     /// Each can be imported again
     #[arg(long, default_value = "jsonl")]
     format: Format,
-    /// The file to write [default: standard output]
+    /// The file to write; for Parquet, a folder gets a file for each game and day [default: standard output]
     #[arg(long, value_name = "PATH")]
     out: Option<PathBuf>,
     #[command(flatten)]
@@ -46,6 +46,7 @@ enum Rows {
     Jsonl(Output),
     Csv(Box<csv::Writer<Output>>),
     Parquet(Box<ParquetRows>),
+    Folder(ParquetFolder),
 }
 
 /// A value for each of the wire's columns.
@@ -54,49 +55,62 @@ pub fn by_column<'m, 'a>(members: &'m [Member<'a>]) -> impl Iterator<Item = Opti
 }
 
 impl Rows {
-    fn write(&mut self, members: Vec<Member<'_>>) -> std::io::Result<()> {
+    fn new(arguments: &Arguments, game: &str) -> Result<Self> {
+        let is_folder = |path: &&PathBuf| path.is_dir() || (path.extension().is_none() && !path.exists());
+        if let (Format::Parquet, Some(folder)) = (arguments.format, arguments.out.as_ref().filter(is_folder)) {
+            return Ok(Self::Folder(ParquetFolder::new(folder, game)?));
+        }
+        let out: Output = BufWriter::new(match &arguments.out {
+            Some(path) => Box::new(File::create(path)?),
+            None => Box::new(std::io::stdout()),
+        });
+        Ok(match arguments.format {
+            Format::Jsonl => Self::Jsonl(out),
+            Format::Parquet => Self::Parquet(Box::new(ParquetRows::new(out)?)),
+            Format::Csv => {
+                let mut table = csv::Writer::from_writer(out);
+                table.write_record(wire::COLUMNS)?;
+                Self::Csv(Box::new(table))
+            }
+        })
+    }
+
+    fn write(&mut self, arrival: &Arrival) -> std::io::Result<()> {
+        let members = || wire::members(&arrival.event, arrival.live());
         let cell = |value: Option<&Value<'_>>| match value {
             Some(Value::Text(text)) => spreadsheet_text(text).into_owned(),
             other => other.map(Value::to_json).unwrap_or_default(),
         };
         match self {
-            Self::Jsonl(out) => writeln!(out, "{}", Value::Object(members).to_json()),
+            Self::Jsonl(out) => writeln!(out, "{}", Value::Object(members()).to_json()),
             Self::Csv(table) => {
-                table.write_record(by_column(&members).map(cell)).map_err(|error| match error.into_kind() {
+                table.write_record(by_column(&members()).map(cell)).map_err(|error| match error.into_kind() {
                     csv::ErrorKind::Io(error) => error,
                     other => std::io::Error::other(format!("{other:?}")),
                 })
             }
-            Self::Parquet(rows) => rows.push(&members).map_err(std::io::Error::other),
+            Self::Parquet(rows) => rows.push(&members()).map_err(std::io::Error::other),
+            Self::Folder(folder) => folder.push(arrival),
         }
     }
 }
 
 pub async fn run(context: &Context, arguments: Arguments) -> Result<()> {
     let (mut connection, game) = context.open_game(&arguments.game).await?;
-    let out: Output = BufWriter::new(match &arguments.out {
-        Some(path) => Box::new(File::create(path).with_context(|| format!("cannot write {}", path.display()))?),
-        None => Box::new(std::io::stdout()),
-    });
-    let mut rows = match arguments.format {
-        Format::Jsonl => Rows::Jsonl(out),
-        Format::Csv => Rows::Csv(Box::new(csv::Writer::from_writer(out))),
-        Format::Parquet => Rows::Parquet(Box::new(ParquetRows::new(out)?)),
-    };
-    if let Rows::Csv(table) = &mut rows {
-        table.write_record(wire::COLUMNS)?;
-    }
+    let mut rows = Rows::new(&arguments, &game.name)
+        .with_context(|| format!("cannot write {}", arguments.out.clone().unwrap_or_default().display()))?;
     let subject = arguments.whose.subject();
     let mut events = 0;
     let scan = connection.db.snapshot(&game).await?.events(subject.map_or(Scope::All, Scope::Of), |arrival| {
         events += 1;
-        Ok(rows.write(wire::members(&arrival.event, arrival.live()))?)
+        Ok(rows.write(&arrival)?)
     });
     scan.await?;
     match rows {
         Rows::Jsonl(mut out) => out.flush()?,
         Rows::Csv(mut table) => table.flush()?,
         Rows::Parquet(rows) => rows.finish()?.flush()?,
+        Rows::Folder(folder) => folder.finish()?,
     }
     tracing::info!("Exported {}.", plural(events, "event"));
     // They are the subject's data too, but no events, so they stay out of a file that can be imported.

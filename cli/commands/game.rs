@@ -4,7 +4,10 @@ use playheat_analyze::words::{count, plural};
 use playheat_store::{Db, Game};
 
 use super::say;
-use crate::{Usage, context::Context};
+use crate::{
+    Usage,
+    context::{self, Context},
+};
 
 const LISTED: usize = 12;
 
@@ -74,7 +77,9 @@ pub async fn run(context: &Context, command: Command) -> Result<()> {
             if !yes {
                 bail!(Usage("this removes every event and key of the game, and cannot be undone; add --yes to go on"));
             }
-            say!("Removed {name} and its {}.", plural(db.remove_game(&game).await? as u64, "event"))?;
+            let events = db.remove_game(&game).await?;
+            playheat_analyze::source::sweep(db, &context::cache_dir(), true).await?;
+            say!("Removed {name} and its {}.", plural(events as u64, "event"))?;
         }
     }
     Ok(())

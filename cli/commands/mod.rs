@@ -1,3 +1,4 @@
+pub mod db;
 pub mod demo;
 pub mod erase;
 pub mod export;
@@ -7,6 +8,7 @@ pub mod init;
 pub mod key;
 mod nightly;
 mod parquet_export;
+mod parquet_folder;
 pub mod report;
 pub mod serve;
 pub mod tail;

@@ -81,7 +81,10 @@ impl ParquetRows {
         if self.columns[0].1.len() >= ROWS_PER_GROUP { self.write_group() } else { Ok(()) }
     }
 
-    fn write_group(&mut self) -> Result<()> {
+    pub fn write_group(&mut self) -> Result<()> {
+        if self.columns[0].1.is_empty() {
+            return Ok(());
+        }
         let mut group = self.file.next_row_group()?;
         for (values, present) in &mut self.columns {
             let (Some(mut column), present) = (group.next_column()?, std::mem::take(present)) else { break };
@@ -102,9 +105,7 @@ impl ParquetRows {
     }
 
     pub fn finish(mut self) -> Result<Output> {
-        if !self.columns[0].1.is_empty() {
-            self.write_group()?;
-        }
+        self.write_group()?;
         self.file.into_inner()
     }
 }

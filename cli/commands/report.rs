@@ -8,7 +8,7 @@ use chrono::{DateTime, Utc};
 use playheat_analyze::{
     Condition, Request,
     report::{Report, Severity},
-    source::{self, EventTable, TableBuilder},
+    source::{self, EventTable, Source, TableBuilder},
     words::plural,
 };
 use playheat_dashboards::{nightly, uploads};
@@ -21,7 +21,11 @@ use playheat_store::{Db, Game};
 use tempfile::TempDir;
 
 use super::{printable, say};
-use crate::{arguments::WhichGame, context::Context, progress};
+use crate::{
+    arguments::WhichGame,
+    context::{self, Context},
+    progress,
+};
 
 const FINDINGS_SHOWN: usize = 8;
 
@@ -60,6 +64,9 @@ pub struct Arguments {
     /// Exit with 3 if there is a finding this severe or worse
     #[arg(long, value_name = "SEVERITY")]
     fail_on: Option<FailOn>,
+    /// Make just the level table and the death maps
+    #[arg(long, conflicts_with_all = ["fail_on", "baseline", "nightly"])]
+    quick: bool,
     /// Do the nightly run: a dated report that the dashboard lists, with findings marked as new, persisting or fixed
     #[arg(long, conflicts_with_all = ["files", "out", "since", "until"], help_heading = "The nightly run")]
     pub nightly: bool,
@@ -85,10 +92,31 @@ fn moment(text: &str) -> Result<Micros, &'static str> {
 }
 
 pub async fn run(context: &Context, arguments: Arguments) -> Result<ExitCode> {
-    let Arguments { files, game, out, since, until, build, baseline, conditions, fail_on, nightly, scheduled, night } =
-        arguments;
-    let mut request =
-        Request { now: Utc::now().timestamp_micros(), since, until, build, baseline, conditions, ..Request::default() };
+    let Arguments {
+        files,
+        game,
+        out,
+        since,
+        until,
+        build,
+        baseline,
+        conditions,
+        fail_on,
+        quick,
+        nightly,
+        scheduled,
+        night,
+    } = arguments;
+    let mut request = Request {
+        now: Utc::now().timestamp_micros(),
+        since,
+        until,
+        build,
+        baseline,
+        conditions,
+        quick,
+        ..Request::default()
+    };
     let report = if let Some(first) = files.first() {
         let by_file = first.file_stem().map_or("game".into(), |stem| stem.to_string_lossy());
         request.game = context.game_name(&game).unwrap_or(&by_file).to_owned();
@@ -140,10 +168,10 @@ pub async fn from_database(
     let (images, folder) = (db.images(game).await?, tempfile::tempdir()?);
     uploads::apply(db, game, &images, folder.path(), &mut settings).await?;
     let request = &Request { tunings: source::tunings(db, game).await?, ..request.clone() };
-    Ok((analyse(&source::load(db, game).await?, &settings, request)?, folder))
+    Ok((analyse(&source::load(db, game, &context::cache_dir()).await?, &settings, request)?, folder))
 }
 
-fn analyse(events: &EventTable, settings: &Settings, request: &Request) -> Result<Report> {
+fn analyse(events: &impl Source, settings: &Settings, request: &Request) -> Result<Report> {
     playheat_analyze::analyze(events, settings, request, &playheat_dashboards::image_size).map_err(|error| match error {
         playheat_analyze::Error::NoEvents => anyhow!(error).context(format!(
             "{0} has no events yet. Send some to `playheat serve`, or load files with `playheat import --game {0} FILE`; \

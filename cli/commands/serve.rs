@@ -122,7 +122,15 @@ pub async fn run(shared: &Shared, arguments: Arguments) -> Result<()> {
             let settings =
                 Box::new(move |game: &str| configs.of(game).map(|config| config.1.clone()).unwrap_or_default());
             let (database, reports, schedule) = (address.clone(), reports.clone(), schedule.clone());
-            let routes = web::router(web::Setup { database, password, settings, reports, schedule, ingest_url })?;
+            let routes = web::router(web::Setup {
+                database,
+                password,
+                settings,
+                reports,
+                cache: context::cache_dir(),
+                schedule,
+                ingest_url,
+            })?;
             tracing::info!(address = %format!("http://{}", listener.local_addr()?), "serving the dashboard");
             tokio::spawn(http::serve_routes(listener, routes));
         }

@@ -54,17 +54,19 @@ impl<'r> Card<'r> {
         });
         let is_part =
             |other: &&Finding| other.part_of.is_some_and(|root| std::ptr::eq(&report.findings[root], finding));
+        let related: Vec<_> = report.findings.iter().filter(is_part).map(|part| Self::new(report, part)).collect();
         Self {
             finding,
             page: level.map(|level| level.page.as_str()),
             close_up: hotspot.map(|hotspot| hotspot.close_up.as_str()),
             spot: level
                 .and_then(|level| (1..).zip(&level.hotspots).find(|(_, spot)| Some(spot.place) == finding.place))
-                .map(|(number, _)| number),
+                .map(|(number, _)| number)
+                .or_else(|| related.iter().find_map(|part| part.spot)),
             chart_title: title,
             bars: bars.collect(),
             band: band.map(|band| band.map(along)),
-            related: report.findings.iter().filter(is_part).map(|part| Self::new(report, part)).collect(),
+            related,
         }
     }
 }

@@ -36,9 +36,12 @@ pub fn map_text(kind: MapKind, map: &Map) -> MapText {
             "Deaths per 100 passes",
             "death",
         ),
-        MapKind::Traffic => {
-            ("Traffic", "Where players go, with the most common routes as arrows.", "Passes", "movement sample")
-        }
+        MapKind::Traffic => (
+            "Traffic",
+            "Where players go. The framed map has the most common routes as arrows.",
+            "Passes",
+            "movement sample",
+        ),
         MapKind::Quits => (
             "Quits",
             "Where players were last seen before they left for good.",
@@ -118,6 +121,7 @@ fn summary(report: &Report) -> String {
         );
     }
     match roots(report).count() {
+        0 if report.quick => text += "This is a quick report, so no findings were looked for.\n",
         0 => text += "Nothing stands out from chance yet.\n",
         all if all > SUMMARY_FINDINGS => text += &format!("\n{} more are in index.html.\n", all - SUMMARY_FINDINGS),
         _ => {}

@@ -53,7 +53,7 @@ impl Knob {
     pub fn badly_tuned(self, seed: u64) -> String {
         let (design, mut dice) = (Design::default(), Xoshiro256PlusPlus::seed_from_u64(seed));
         let (too_hard, too_easy) =
-            if self == Self::EnemyHealth { (1.7..2.5, 0.45..0.6) } else { (1.12..1.25, 0.7..0.82) };
+            if self == Self::EnemyHealth { (2.1..2.7, 0.45..0.55) } else { (1.2..1.3, 0.7..0.82) };
         let factors: Vec<f64> = (0..design.levels.len())
             .map(|at| dice.random_range([&too_hard, &too_easy][usize::from(at >= 3 && at % 2 == 1)].clone()))
             .collect();

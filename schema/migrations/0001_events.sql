@@ -1,7 +1,6 @@
 CREATE TABLE playheat.games (
     id         integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     name       text NOT NULL UNIQUE,
-    uid        uuid NOT NULL DEFAULT gen_random_uuid(), -- names its cache, which outlives databases
     created_at timestamptz NOT NULL DEFAULT now(),
     max_bytes  bigint
 );
@@ -163,9 +162,12 @@ CREATE TABLE playheat.nights (
     problem  text
 );
 
--- One row. Writers drop their copies of `names` when the count changes, and skip `tombstones` while it is 0.
-CREATE TABLE playheat.erasures (count bigint NOT NULL);
-INSERT INTO playheat.erasures VALUES (0);
+-- One row.
+CREATE TABLE playheat.instance (
+    uid      uuid NOT NULL,            -- names this database's caches
+    erasures bigint NOT NULL           -- writers drop their copies of `names` when it rises, and skip `tombstones` at 0
+);
+INSERT INTO playheat.instance VALUES (gen_random_uuid(), 0);
 
 -- The writer's steps are functions, so that they are planned once and share round trips.
 CREATE FUNCTION playheat.begin_writing() RETURNS bigint LANGUAGE plpgsql AS $$
@@ -175,7 +177,7 @@ BEGIN
     IF current_setting('synchronous_commit') = 'off' THEN
         SET LOCAL synchronous_commit = on;
     END IF;
-    RETURN (SELECT count FROM playheat.erasures);
+    RETURN (SELECT erasures FROM playheat.instance);
 END $$;
 
 CREATE FUNCTION playheat.add_packs(packs playheat.event_packs[]) RETURNS void LANGUAGE plpgsql

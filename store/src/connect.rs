@@ -40,6 +40,11 @@ impl Db {
         };
         let connection = match tokio::time::timeout(CONNECT_DEADLINE, options.connect()).await {
             Ok(Ok(connection)) => connection,
+            Ok(Err(error)) if error.to_string().contains("UnsupportedCertVersion") => {
+                let advice =
+                    "its certificate is of X.509 version 1, as Citus makes; replace it, or add ?sslmode=disable";
+                return Err(unreachable(advice.into()));
+            }
             Ok(Err(sqlx::Error::Io(error))) => return Err(unreachable(error.to_string())),
             Ok(Err(sqlx::Error::Database(error))) => return Err(unreachable(error.message().to_owned())),
             Ok(Err(error)) => return Err(unreachable(error.to_string())),

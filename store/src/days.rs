@@ -26,6 +26,11 @@ pub(crate) async fn of(connection: &mut PgConnection, game: i32) -> Result<Vec<D
 }
 
 impl Db {
+    /// Tells this database from any other, but not from its backups.
+    pub async fn uid(&mut self) -> Result<uuid::Uuid> {
+        Ok(sqlx::query_scalar("SELECT uid FROM playheat.instance").fetch_one(&mut self.connection).await?)
+    }
+
     pub async fn days(&mut self, game: &Game) -> Result<Vec<Day>> {
         of(&mut self.connection, game.id).await
     }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use sqlx::{AssertSqlSafe, Connection, PgConnection, Postgres, Transaction};
 use uuid::Uuid;
 
-use crate::{Db, Game, Result, locks};
+use crate::{Db, Game, Result, citus, locks};
 
 /// Whose events a privacy request is about.
 #[derive(Clone, Copy, Debug)]
@@ -35,26 +35,28 @@ pub(crate) fn game_tombstone(game: &Game) -> Uuid {
 }
 
 /// Begins a transaction once every write under way has ended, and holds new ones back until it ends.
-pub(crate) async fn without_writers(connection: &mut PgConnection) -> Result<Transaction<'_, Postgres>> {
+pub(crate) async fn hold_writers(connection: &mut PgConnection) -> Result<Transaction<'_, Postgres>> {
     let begin = format!("BEGIN; SELECT pg_advisory_xact_lock({})", locks::WRITES);
     Ok(connection.begin_with(AssertSqlSafe(begin)).await?)
 }
 
-/// Deletes the game's packs that match `condition`, and gives each day's events and bytes.
-pub(crate) fn delete_packs(condition: &str) -> AssertSqlSafe<String> {
-    AssertSqlSafe(format!(
-        "WITH gone AS (DELETE FROM playheat.event_packs p WHERE game = $1 AND {condition}
-                       RETURNING arrived_at, events, pg_column_size(p.*) AS bytes)
-         SELECT (arrived_at AT TIME ZONE 'UTC')::date, sum(events)::bigint, sum(bytes)::bigint FROM gone GROUP BY 1"
-    ))
+/// The same, and with every write that has ended visible.
+pub(crate) async fn without_writers(connection: &mut PgConnection) -> Result<Transaction<'_, Postgres>> {
+    let mut transaction = hold_writers(connection).await?;
+    citus::settle_commits(&mut transaction).await?;
+    Ok(transaction)
 }
 
-/// Takes what [`delete_packs`] gave off the game's days, and returns how many events that was.
-pub(crate) async fn note_deleted(
-    connection: &mut PgConnection,
-    game: &Game,
-    days: Vec<(NaiveDate, i64, i64)>,
-) -> Result<i64> {
+/// Deletes the game's packs that match `condition`, takes them off its days, and returns how many events went.
+/// Nothing may be adding such packs. Citus cannot size a row as it is deleted, so that is done first.
+pub(crate) async fn delete_packs(connection: &mut PgConnection, game: &Game, condition: &str) -> Result<i64> {
+    let packs = format!("playheat.event_packs p WHERE game = {} AND {condition}", game.id);
+    let sizes = format!(
+        "SELECT (arrived_at AT TIME ZONE 'UTC')::date, sum(events)::bigint, sum(pg_column_size(p.*))::bigint FROM {packs} GROUP BY 1"
+    );
+    let days: Vec<(NaiveDate, i64, i64)> =
+        sqlx::query_as(AssertSqlSafe(sizes)).persistent(false).fetch_all(&mut *connection).await?;
+    sqlx::raw_sql(AssertSqlSafe(format!("DELETE FROM {packs}"))).execute(&mut *connection).await?;
     for (day, events, bytes) in &days {
         let insert = sqlx::query("INSERT INTO playheat.changes (game, day, events, bytes) VALUES ($1, $2, $3, $4)");
         insert.bind(game.id).bind(day).bind(-events).bind(-bytes).execute(&mut *connection).await?;
@@ -62,7 +64,12 @@ pub(crate) async fn note_deleted(
     Ok(days.iter().map(|(_, events, _)| events).sum())
 }
 
-const COUNT_ERASURE: &str = "UPDATE playheat.erasures SET count = count + 1";
+/// A condition on packs, for where no parameter can be bound.
+pub(crate) fn of_sessions(keys: &[Uuid]) -> String {
+    format!("session_key = ANY('{{{}}}')", keys.iter().map(Uuid::to_string).collect::<Vec<_>>().join(","))
+}
+
+const COUNT_ERASURE: &str = "UPDATE playheat.instance SET erasures = erasures + 1";
 const NAME_IDS: &str = "type_id || level_id || name_id || cause_id || context_id";
 
 /// Those of `names` that no pack since a time refers to. Common ones are found at once, and rare ones cost one scan.
@@ -105,14 +112,14 @@ async fn forget_names(transaction: &mut PgConnection, game: &Game, names: Vec<i3
 impl Db {
     /// Rises with every erasure, in any game.
     pub async fn erasures(&mut self) -> Result<i64> {
-        Ok(sqlx::query_scalar("SELECT count FROM playheat.erasures").fetch_one(&mut self.connection).await?)
+        Ok(sqlx::query_scalar("SELECT erasures FROM playheat.instance").fetch_one(&mut self.connection).await?)
     }
 
     /// Removes the subject's sessions whole, and returns how many sessions and events went.
     pub async fn erase(&mut self, game: &Game, subject: Subject<'_>) -> Result<(usize, i64)> {
         self.bury(game, subject.tombstone(game)).await?;
         let (column, id) = subject.column();
-        let mut transaction = self.connection.begin().await?;
+        let mut transaction = self.connection.begin_with(citus::BEGIN_BESIDE_WRITERS).await?;
         let sessions =
             format!("DELETE FROM playheat.sessions WHERE game = $1 AND {column} = $2 RETURNING key, session");
         let sessions: Vec<(Uuid, String)> =
@@ -122,9 +129,7 @@ impl Db {
             "SELECT DISTINCT unnest(array_remove({NAME_IDS}, NULL)) FROM playheat.event_packs WHERE session_key = ANY($1)"
         );
         let name_ids = sqlx::query_scalar(AssertSqlSafe(name_ids)).bind(&keys).fetch_all(&mut *transaction).await?;
-        let delete = sqlx::query_as(delete_packs("session_key = ANY($2)")).bind(game.id).bind(&keys);
-        let days = delete.fetch_all(&mut *transaction).await?;
-        let events = note_deleted(&mut transaction, game, days).await?;
+        let events = delete_packs(&mut transaction, game, &of_sessions(&keys)).await?;
         sqlx::query("DELETE FROM playheat.keyed WHERE session_key = ANY($1)")
             .bind(&keys)
             .execute(&mut *transaction)
@@ -144,9 +149,8 @@ impl Db {
     pub async fn remove_game(&mut self, game: &Game) -> Result<i64> {
         let tombstone = game_tombstone(game);
         self.bury(game, tombstone).await?;
-        let mut transaction = self.connection.begin().await?;
-        let days = sqlx::query_as(delete_packs("true")).bind(game.id).fetch_all(&mut *transaction).await?;
-        let events = note_deleted(&mut transaction, game, days).await?;
+        let mut transaction = self.connection.begin_with(citus::BEGIN_BESIDE_WRITERS).await?;
+        let events = delete_packs(&mut transaction, game, "true").await?;
         let id = game.id;
         let rest = format!(
             "DELETE FROM playheat.keyed k USING playheat.sessions s WHERE s.key = k.session_key AND s.game = {id};

@@ -28,6 +28,8 @@ pub enum Error {
     OverCap(String),
     #[error("someone else pushed a tuning just now; look at `playheat tuning history`, and try again")]
     TuningPushedMeanwhile,
+    #[error("{0}")]
+    NoCluster(&'static str),
     #[error("stored data is damaged: {0}")]
     Damaged(&'static str),
     #[error("private Postgres: {0}")]

@@ -78,12 +78,6 @@ impl Db {
         Ok(())
     }
 
-    /// Tells this game from one of the same name in another database, or from before it was removed.
-    pub async fn game_uid(&mut self, game: &Game) -> Result<Uuid> {
-        let select = sqlx::query_scalar("SELECT uid FROM playheat.games WHERE id = $1");
-        Ok(select.bind(game.id).fetch_one(&mut self.connection).await?)
-    }
-
     /// Fails if the game has reached its size cap.
     pub async fn check_room(&mut self, game: &Game) -> Result<()> {
         let select =

@@ -4,7 +4,7 @@ use uuid::Uuid;
 
 use crate::{
     Db, Game, Result,
-    erase::{delete_packs, note_deleted, without_writers},
+    erase::{delete_packs, without_writers},
 };
 
 #[derive(Debug)]
@@ -35,7 +35,7 @@ impl Db {
     }
 
     pub async fn import_stored_anything(&mut self, import: i32) -> Result<bool> {
-        let select = "SELECT EXISTS (SELECT FROM playheat.event_packs WHERE import = $1)";
+        let select = "SELECT EXISTS (SELECT 1 FROM playheat.event_packs WHERE import = $1 LIMIT 1)";
         Ok(sqlx::query_scalar(select).bind(import).fetch_one(&mut self.connection).await?)
     }
 
@@ -59,9 +59,7 @@ impl Db {
                 .bind(import)
                 .fetch_all(&mut *transaction)
                 .await?;
-        let days =
-            sqlx::query_as(delete_packs("import = $2")).bind(game.id).bind(import).fetch_all(&mut *transaction).await?;
-        let events = note_deleted(&mut transaction, game, days).await?;
+        let events = delete_packs(&mut transaction, game, &format!("import = {import}")).await?;
         for statement in [
             "DELETE FROM playheat.keyed WHERE session_key = ANY($1) AND import = $2",
             "WITH left_over AS (

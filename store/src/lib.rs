@@ -1,5 +1,6 @@
 //! All of playheat's SQL: connecting, writing each event once, reading, keys, erasure and retention.
 
+mod citus;
 mod connect;
 mod days;
 mod erase;

@@ -3,7 +3,7 @@
 use chrono::{NaiveDate, NaiveTime};
 use sqlx::{AssertSqlSafe, Connection};
 
-use crate::{Db, Result, locks, write::partitions};
+use crate::{Db, Result, citus, locks, write::partitions};
 
 const REJECTS_KEPT: i64 = 1_000;
 
@@ -18,7 +18,7 @@ impl Db {
         .await?;
         let old: Vec<_> =
             tables.iter().filter_map(|table| partitions::day_of(table)).filter(|day| *day < first_kept).collect();
-        let mut transaction = self.connection.begin().await?;
+        let mut transaction = self.connection.begin_with(citus::BEGIN_BESIDE_WRITERS).await?;
         // Dropping locks the parent table. Behind a long report, giving up beats making ingest queue too.
         let prepare = format!("SET LOCAL lock_timeout = '1s'; SELECT pg_advisory_xact_lock({})", locks::CHANGES);
         sqlx::raw_sql(AssertSqlSafe(prepare)).execute(&mut *transaction).await?;

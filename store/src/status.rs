@@ -39,10 +39,11 @@ pub struct KeptReject {
 impl Db {
     pub async fn status(&mut self, game: &Game) -> Result<Status> {
         let (sessions, players, last_arrival, bytes, max_bytes) = sqlx::query_as(
-            "SELECT count(*), count(DISTINCT player) + count(*) FILTER (WHERE player IS NULL), max(arrived_at),
-                    (SELECT coalesce(sum(bytes), 0)::bigint FROM playheat.changes WHERE game = $1),
+            "SELECT s.*, (SELECT coalesce(sum(bytes), 0)::bigint FROM playheat.changes WHERE game = $1),
                     (SELECT max_bytes FROM playheat.games WHERE id = $1)
-             FROM playheat.sessions WHERE game = $1",
+             FROM (SELECT count(*) AS sessions, count(DISTINCT player) + count(*) FILTER (WHERE player IS NULL) AS players,
+                          max(arrived_at)
+                   FROM playheat.sessions WHERE game = $1) s",
         )
         .bind(game.id)
         .fetch_one(&mut self.connection)

@@ -11,7 +11,7 @@ use serde_json::json;
 
 use crate::support::{App, Link, Proxy, Reply, Service, eventually, size};
 
-const FLAGS: [&str; 2] = ["--write-timeout", "1s"];
+pub const FLAGS: [&str; 2] = ["--write-timeout", "1s"];
 const SENDERS: u64 = 6;
 const EVENTS_PER_SESSION: u64 = 300;
 
@@ -63,14 +63,11 @@ impl Drop for StopOnDrop<'_> {
     }
 }
 
-#[test]
-fn nothing_acknowledged_is_lost_or_doubled_under_faults() {
-    let app = App::on_cluster("crashing");
-    let proxy = Proxy::to_database(&app.url);
-    let mut services = [0, 1].map(|_| Service::start(&proxy.url, &app.key, 0, &FLAGS));
+/// `cause` brings about the fault of a number, for about a pause.
+pub fn exactly_once_under(app: &App, mut services: [Service; 2], faults: usize, cause: impl Fn(usize, &mut [Service; 2], Duration)) {
     let (ports, key) = ([services[0].port, services[1].port], app.key.as_str());
     let (acknowledged, stop) = (&[0, 0].map(AtomicU64::new), &AtomicBool::new(false));
-    let (mut dice, faults) = (StdRng::seed_from_u64(1), size(8, 104));
+    let mut dice = StdRng::seed_from_u64(1);
     let sent: Vec<u64> = std::thread::scope(|scope| {
         let senders: Vec<_> = (0..SENDERS)
             .map(|sender| scope.spawn(move || send_until_stopped(sender, key, ports, acknowledged, stop)))
@@ -78,20 +75,7 @@ fn nothing_acknowledged_is_lost_or_doubled_under_faults() {
         let stopper = StopOnDrop(stop);
         for fault in 0..faults {
             let pause = Duration::from_millis(dice.random_range(20..400));
-            match fault % 4 {
-                0 => {
-                    let which = dice.random_range(0..2);
-                    services[which].process.kill().unwrap();
-                    sleep(pause);
-                    services[which] = Service::start(&proxy.url, key, ports[which], &FLAGS);
-                }
-                1 => app.cluster.crash(pause).unwrap(),
-                kind => {
-                    proxy.set(if kind == 2 { Link::Cut } else { Link::Silent });
-                    sleep(pause);
-                    proxy.set(Link::Up);
-                }
-            }
+cause(fault, &mut services, pause);
             let before = [0, 1].map(|service| acknowledged[service].load(SeqCst));
             eventually("both services resume", || {
                 (0..2).all(|service| acknowledged[service].load(SeqCst) > before[service] + 10)
@@ -107,6 +91,28 @@ fn nothing_acknowledged_is_lost_or_doubled_under_faults() {
         .collect();
     assert_eq!(app.sql("SELECT concat_ws(' ', count(*), count(DISTINCT value), max(value)) FROM playheat.events GROUP BY name ORDER BY name"), expected);
     println!("{faults} faults; {} events, each stored once", app.count("event_rows"));
+}
+
+#[test]
+fn nothing_acknowledged_is_lost_or_doubled_under_faults() {
+    let app = App::on_cluster("crashing");
+    let proxy = Proxy::to_database(&app.url);
+    let services = [0, 1].map(|_| Service::start(&proxy.url, &app.key, 0, &FLAGS));
+exactly_once_under(&app, services, size(8, 104), |fault, services, pause|             match fault % 4 {
+                0 => {
+                    let which = fault / 4 % 2;
+                    services[which].process.kill().unwrap();
+                    sleep(pause);
+                    services[which] = Service::start(&proxy.url, &app.key, services[which].port, &FLAGS);
+                }
+                1 => app.cluster.crash(pause).unwrap(),
+                kind => {
+                    proxy.set(if kind == 2 { Link::Cut } else { Link::Silent });
+                    sleep(pause);
+                    proxy.set(Link::Up);
+                }
+            }
+);
 }
 
 #[test]

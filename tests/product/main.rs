@@ -1,5 +1,7 @@
 //! playheat as its users meet it: through the real binaries, real HTTP and a real Postgres.
 
+mod cache;
+mod citus;
 mod client;
 mod commands;
 mod dashboard;

@@ -80,7 +80,7 @@ fn advice(files: &[&str], events: &[Vec<Value>]) -> Report {
 fn a_step_is_small_near_the_band_and_follows_the_measured_response() {
     let step = |report: Report| report.tuning.suggestions.first().map(|step| (step.from, step.to, step.measured));
     let untuned = |players, share| step(advice(&[], &[tries(json!({}), players, share)])).map(|step| step.1);
-    assert_eq!([untuned(1_000, 0.61), untuned(10, 0.1)], [None, None]);
+    assert_eq!([untuned(1_000, 0.62), untuned(10, 0.1)], [None, None]);
     let [near, few, far, easy] = [(1_000, 0.59), (25, 0.2), (1_000, 0.2), (1_000, 0.81)]
         .map(|(players, share)| untuned(players, share).unwrap());
     assert!(

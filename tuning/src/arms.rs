@@ -17,6 +17,12 @@ pub struct Arm {
     pub(crate) overrides: Layer,
 }
 
+impl Arm {
+    pub fn changes_level(&self, level: &str) -> bool {
+        self.overrides.levels.contains_key(level)
+    }
+}
+
 impl Experiment {
     /// Rendezvous hashing: each arm draws a lot for the player, and the best wins. So raising one arm's weight, or
     /// adding an arm, moves players only into that arm. Running experiments depend on this exact hash.

@@ -93,7 +93,7 @@ fn a_hundred_thousand_players_split_by_weight_and_independently() {
     assert!(cells.sum::<f64>() < 15.09, "{counts:?}");
     let first: String =
         (0..12).map(|number| tuning.experiments[0].arm_of(&format!("p{number}")).name.clone()).collect();
-    assert_eq!(first, "PINNED", "players must keep their arms from one release to the next");
+    assert_eq!(first, "yyzyzzyzzyyy", "players must keep their arms from one release to the next");
 }
 
 proptest! {

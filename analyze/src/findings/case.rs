@@ -147,12 +147,14 @@ impl<'a> Case<'a> {
         figures::point(
             self.plan,
             self.views.places.all[number].level,
-            self.views.all().detail.samples.get(&number)?.centre(),
+            self.views.detail_of(number)?.samples[&number].centre(),
         )
     }
 
     pub fn place_cause(&self, number: usize) -> String {
-        self.cause(self.views.all().detail.causes(number).first().map_or(NONE, |(cause, _)| *cause))
+        self.cause(
+            self.views.detail_of(number).and_then(|detail| Some(detail.causes(number).first()?.0)).unwrap_or(NONE),
+        )
     }
 
     pub fn place_cost(&self, number: usize) -> Cost {

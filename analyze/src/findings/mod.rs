@@ -27,6 +27,7 @@ const MOST_LEADS: usize = 8;
 const LEAD_P: f64 = 0.15;
 const SMALL_PLAYTEST: u64 = 100;
 
+#[derive(Default)]
 pub struct Judged {
     pub findings: Vec<Finding>,
     pub leads: Vec<Finding>,
@@ -38,9 +39,11 @@ pub fn judge(case: &Case<'_>) -> Judged {
     let looks: BTreeMap<&str, usize> = looked.iter().map(|(name, looked)| (*name, looked.looks)).collect();
     let rules_run = looks.values().filter(|looks| **looks > 0).count().max(1);
     let (mut findings, mut leads) = (Vec::new(), Vec::new());
-    for (_, Looked { looks, candidates }) in looked {
+    for (rule, Looked { looks, candidates }) in looked {
         // Bonferroni's correction: each rule gets an equal share of the false alarms, and splits it among its looks.
-        let p_needed = case.limits.false_alarm_rate / (rules_run * looks.max(1)) as f64;
+        // An experiment is a question that someone asked, so it has the whole rate, and splits it by itself.
+        let p_needed = case.limits.false_alarm_rate
+            / if rule == "experiment_result" { 1.0 } else { (rules_run * looks.max(1)) as f64 };
         // A small playtest has nothing but leads. A larger game would drown in those that chance throws up.
         let lead_p = if case.players < SMALL_PLAYTEST { LEAD_P } else { LEAD_P / (2 * looks) as f64 };
         for candidate in candidates {

@@ -57,7 +57,7 @@ impl Layer {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct SheetGrids {
     pub deaths: Layer,
     pub quits: Layer,
@@ -130,6 +130,9 @@ pub fn add_player(seen: &Seen<'_>, sheets: &mut FxHashMap<usize, SheetGrids>, tr
             grids.counted_tries += u64::from(counted);
             if let Some(death) = seen.death(attempt).filter(|death| sheet.holds(death.at)) {
                 grids.deaths.add(frame, level.position(death));
+                if plan.quick {
+                    continue;
+                }
                 grids.killers.add(frame, death.from);
                 if let (true, Spot::Inside(pixel)) = (counted, frame.spot(level.position(death))) {
                     let earlier = own_deaths.entry(index).or_default();
@@ -144,7 +147,7 @@ pub fn add_player(seen: &Seen<'_>, sheets: &mut FxHashMap<usize, SheetGrids>, tr
                     earlier.push(pixel);
                 }
             }
-            if attempt.quit {
+            if attempt.quit && !plan.quick {
                 let last_seen = attempt
                     .rows
                     .iter()
@@ -156,11 +159,14 @@ pub fn add_player(seen: &Seen<'_>, sheets: &mut FxHashMap<usize, SheetGrids>, tr
                     .into_iter()
                     .for_each(|point| grids.quits.add(frame, point));
             }
-            if sampling.covers(attempt) {
+            if !plan.quick && sampling.covers(attempt) {
                 tracer.trace(frame, &path(attempt, level, sheet), counted, &mut grids.movement);
                 grids.traced_tries += u64::from(counted);
             }
         }
+    }
+    if plan.quick {
+        return;
     }
     let samples: Vec<_> = seen.rows(|kind| kind == Kind::Position).collect();
     for samples in samples.chunk_by(|one, next| one.level == next.level) {

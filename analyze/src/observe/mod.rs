@@ -8,17 +8,19 @@ mod experiments;
 mod grids;
 pub mod places;
 mod progress;
+mod sums;
 mod tally;
 
 pub use counts::LevelCounts;
+use counts::TryTable;
 pub use experiments::RETENTION_DAYS;
 pub use grids::{Layer, SheetGrids};
 use playheat_schema::{Kind, time::Micros};
 use rustc_hash::FxHashMap;
+pub use sums::Sums;
 pub use tally::{Key, Measure, Tally, Where};
 
 use crate::{
-    Result,
     filter::{self, Selection},
     heat::passes::Tracer,
     plan::Plan,
@@ -68,13 +70,12 @@ impl<'a> Seen<'a> {
     }
 }
 
-const OBSERVERS: [fn(&Seen<'_>, &mut Tally); 15] = [
-    progress::outcomes,
+type Observer = fn(&Seen<'_>, &mut Tally);
+
+const TABLE_OBSERVERS: [Observer; 4] = [progress::outcomes, progress::deaths, progress::structure, checkpoints::funnel];
+const DEEPER_OBSERVERS: [Observer; 11] = [
     progress::by_level,
-    progress::deaths,
-    progress::structure,
     progress::choices,
-    checkpoints::funnel,
     checkpoints::restarts,
     checkpoints::replays,
     combat::threats,
@@ -86,7 +87,7 @@ const OBSERVERS: [fn(&Seen<'_>, &mut Tally); 15] = [
     crate::tune::replay::observe,
 ];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Summary {
     pub events: u64,
     pub sessions: u64,
@@ -98,41 +99,35 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub fn of_part(plan: &Plan<'_>, selection: &Selection, is_whole: bool, histories: &[History<'_>]) -> Result<Self> {
-        let (mut summary, mut tries, mut tracer) = (Self::default(), counts::TryTable::default(), Tracer::default());
-        for history in histories {
-            let seen = Seen { is_whole, ..Seen::new(plan, selection, history) };
-            if summary.count_events(&seen) || !seen.tries.is_empty() {
-                summary.players += 1;
-                tries.add_player(&seen);
-                OBSERVERS.iter().for_each(|observe| observe(&seen, &mut summary.tally));
-                grids::add_player(&seen, &mut summary.sheets, &mut tracer);
-                summary.tally.end_player();
-            }
+    fn add_player(&mut self, seen: &Seen<'_>, tries: &mut TryTable, tracer: &mut Tracer) {
+        if self.count_events(seen) || !seen.tries.is_empty() {
+            self.players += 1;
+            tries.add_player(seen);
+            let deeper = if seen.plan.quick { &[][..] } else { &DEEPER_OBSERVERS };
+            TABLE_OBSERVERS.iter().chain(deeper).for_each(|observe| observe(seen, &mut self.tally));
+            grids::add_player(seen, &mut self.sheets, tracer);
+            self.tally.end_player();
         }
-        summary.levels = tries.level_counts()?;
-        Ok(summary)
     }
 
     /// Says whether the player has any.
     fn count_events(&mut self, seen: &Seen<'_>) -> bool {
         let (player, sessions_before) = (seen.history.player, self.sessions);
+        let mut by_kind = [(0, 0_u32); Kind::Custom as usize];
         for session in player.sessions.iter().filter(|session| seen.selection.has_sender(player, session)) {
-            let (events_before, mut samples) = (self.events, (0, 0.0));
+            let events_before = self.events;
             for row in session.rows.iter().filter(|row| seen.selection.has_row(row, seen.plan.names)) {
                 self.events += 1;
                 self.add_dates((row.date != LONG_PAST).then_some([row.date; 2]));
                 match row.kind {
-                    Kind::Position if samples.1 == 0.0 || samples.0 == row.type_name => {
-                        samples = (row.type_name, samples.1 + 1.0)
-                    }
-                    _ => self.tally.count(Measure::Events.of(row.type_name), 1),
+                    Kind::Custom => self.tally.count(Measure::Events.of(row.type_name), 1),
+                    kind => by_kind[kind as usize] = (row.type_name, by_kind[kind as usize].1 + 1),
                 }
             }
-            if samples.1 > 0.0 {
-                self.tally.add(Measure::Events.of(samples.0), samples.1, samples.1);
-            }
             self.sessions += u64::from(self.events > events_before);
+        }
+        for (type_name, events) in by_kind.into_iter().filter(|(_, events)| *events > 0) {
+            self.tally.add(Measure::Events.of(type_name), events, events.into());
         }
         self.sessions > sessions_before
     }

@@ -35,6 +35,8 @@ pub struct Place {
     pub level: Id,
     pub sheet: usize,
     pub peak: Peak,
+    /// It stood out in a baseline that the report otherwise leaves out.
+    pub was_hotspot: bool,
 }
 
 /// Every place where deaths gather, whether or not it stands out. A place's number is its index.
@@ -44,15 +46,28 @@ pub struct Places {
 }
 
 impl Places {
-    pub fn find(plan: &Plan<'_>, summary: &Summary) -> Self {
+    pub fn find(plan: &Plan<'_>, summary: &Summary, baseline: Option<&Summary>) -> Self {
         use rayon::prelude::*;
         let sheets: Vec<_> =
             plan.levels.iter().flat_map(|level| level.sheets.iter().map(|sheet| (level.id, *sheet))).collect();
         let on_sheet = |&(level, sheet): &(Id, usize)| {
-            let grids = summary.sheets.get(&sheet).filter(|_| plan.sheets[sheet].has_places);
-            let peaks =
-                grids.map_or_else(Vec::new, |grids| peaks::find(&plan.sheets[sheet].frame, &grids.counted_deaths));
-            peaks.into_iter().map(move |peak| Place { level, sheet, peak })
+            let [now, before] = [Some(summary), baseline].map(|summary| {
+                let grids = summary
+                    .and_then(|summary| summary.sheets.get(&sheet))
+                    .filter(|_| plan.sheets[sheet].has_places && !plan.quick);
+                grids.map_or_else(Vec::new, |grids| peaks::find(&plan.sheets[sheet].frame, &grids.counted_deaths))
+            });
+            let mut places: Vec<_> =
+                now.into_iter().map(|peak| Place { level, sheet, peak, was_hotspot: false }).collect();
+            for old in before.into_iter().filter(|peak| peak.stands_out) {
+                match places.iter_mut().find(|place| distance(place.peak.centre, old.centre) < old.radius) {
+                    Some(place) => place.was_hotspot = true,
+                    None => {
+                        places.push(Place { level, sheet, peak: Peak { stands_out: false, ..old }, was_hotspot: true })
+                    }
+                }
+            }
+            places
         };
         let all: Vec<Place> = sheets.par_iter().flat_map_iter(on_sheet).collect();
         let mut by_sheet: FxHashMap<usize, std::ops::Range<usize>> = FxHashMap::default();
@@ -136,8 +151,7 @@ pub struct Pass<'a> {
 }
 
 impl Pass<'_> {
-    pub fn over_part(&self, histories: &[History<'_>]) -> Detail {
-        let mut detail = Detail::default();
+    pub fn over_part(&self, histories: &[History<'_>], detail: &mut Detail) {
         for history in histories {
             let seen = Seen::new(self.plan, self.selection, history);
             let mut sampling = Sampling::default();
@@ -149,13 +163,12 @@ impl Pass<'_> {
                     .iter()
                     .filter(|sheet| self.plan.sheets[**sheet].holds(death.at))
                 {
-                    self.add_death(attempt, death, sheet, sampling.covers(attempt), &mut detail);
+                    self.add_death(attempt, death, sheet, sampling.covers(attempt), detail);
                 }
             }
             self.add_edges(&seen, &mut detail.tally);
             detail.tally.end_player();
         }
-        detail
     }
 
     fn add_death(&self, attempt: &Try<'_>, death: &Row, sheet: usize, sampled: bool, detail: &mut Detail) {
@@ -200,18 +213,23 @@ impl Pass<'_> {
                 (*sum + (weight * f64::from(coordinate).clamp(-1e18, 1e18)).round() as i128, *total + weight as i128);
         }
         let seed = death.time.to_bits() ^ (u64::from(death.at[0].to_bits()) << 32) ^ u64::from(attempt.earlier);
+        let lot = xxh3_64_with_seed(attempt.session.name.as_bytes(), seed);
+        if sample.trails.len() == TRAILS_KEPT && sample.trails.last_key_value().is_some_and(|(last, _)| *last < lot) {
+            return;
+        }
         let trail = Trail {
             path: last_seconds(&way, TRAIL_SECONDS).iter().map(|sample| sample.0).collect(),
             death: pixel,
             killer: frame.spot(death.from).pixel(),
         };
-        sample.trails.insert(xxh3_64_with_seed(attempt.session.name.as_bytes(), seed), trail);
+        sample.trails.insert(lot, trail);
         sample.trim();
     }
 
     /// Comparing with each level's own rate keeps a hero who is picked for hard levels from looking weak.
     fn add_edges(&self, seen: &Seen<'_>, tally: &mut Tally) {
-        for attempt in seen.counted() {
+        let has_tags = !self.plan.choices.is_empty() || self.plan.difficulty_tag.is_some();
+        for attempt in seen.counted().filter(|attempt| has_tags || (2..=3).contains(&attempt.losses_before)) {
             let edge = f64::from(attempt.won())
                 - self.summary.tally.get(Measure::Wins.on(attempt.level)).value().unwrap_or(0.0);
             for &tag in self

@@ -152,10 +152,12 @@ impl Key {
     }
 }
 
-#[derive(Default)]
+/// Sums are hashed while players are added, which is quicker, and can be read once they have been merged into another.
+#[derive(Clone, Default)]
 pub struct Tally {
+    added: FxHashMap<Key, Ratio>,
     ratios: BTreeMap<Key, Ratio>,
-    histograms: BTreeMap<Key, Histogram>,
+    histograms: FxHashMap<Key, Histogram>,
     /// The totals of the player at hand.
     player: FxHashMap<Key, (f64, f64)>,
 }
@@ -182,13 +184,15 @@ impl Tally {
     }
 
     pub fn end_player(&mut self) {
-        self.player
-            .drain()
-            .for_each(|(key, (top, bottom))| self.ratios.entry(key).or_default().add_player(top, bottom));
+        self.player.drain().for_each(|(key, (top, bottom))| self.added.entry(key).or_default().add_player(top, bottom));
     }
 
     pub fn merge(&mut self, other: Self) {
-        other.ratios.into_iter().for_each(|(key, ratio)| *self.ratios.entry(key).or_default() += ratio);
+        other
+            .ratios
+            .into_iter()
+            .chain(other.added)
+            .for_each(|(key, ratio)| *self.ratios.entry(key).or_default() += ratio);
         other
             .histograms
             .into_iter()

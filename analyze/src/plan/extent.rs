@@ -1,8 +1,7 @@
 //! How far a level's events spread, kept so that strays can be told from the level itself.
 
-use std::collections::BTreeMap;
-
 use playheat_schema::settings::{Band, Bounds, Plane};
+use rustc_hash::FxHashMap;
 
 use crate::heat::Frame;
 
@@ -19,9 +18,13 @@ struct Bucket {
 
 /// Values along one axis, in buckets of their leading bits. Each keeps its exact ends, and all merge exactly.
 #[derive(Clone, Debug, Default)]
-struct Axis(BTreeMap<i32, Bucket>);
+struct Buckets(FxHashMap<i32, Bucket>);
 
-impl Axis {
+/// The same, in order.
+struct Axis(Vec<Bucket>);
+
+impl Buckets {
+    #[inline]
     fn add(&mut self, bucket: Bucket) {
         let size = (bucket.low.abs().to_bits() >> 17) as i32;
         let total = self.0.entry(if bucket.low < 0.0 { -size } else { size }).or_insert(Bucket { count: 0, ..bucket });
@@ -32,8 +35,16 @@ impl Axis {
         };
     }
 
+    fn sorted(&self) -> Axis {
+        let mut buckets: Vec<Bucket> = self.0.values().copied().collect();
+        buckets.sort_by(|one, other| one.low.total_cmp(&other.low));
+        Axis(buckets)
+    }
+}
+
+impl Axis {
     fn count(&self) -> u64 {
-        self.0.values().map(|bucket| bucket.count).sum()
+        self.0.iter().map(|bucket| bucket.count).sum()
     }
 
     /// The range left when `tail` of the values is cut from each end.
@@ -44,19 +55,19 @@ impl Axis {
             *passed > cut
         };
         let (mut below, mut above) = (0, 0);
-        let low = self.0.values().find(|bucket| past_cut(&mut below, bucket))?.low;
-        Some([low.into(), self.0.values().rev().find(|bucket| past_cut(&mut above, bucket))?.high.into()])
+        let low = self.0.iter().find(|bucket| past_cut(&mut below, bucket))?.low;
+        Some([low.into(), self.0.iter().rev().find(|bucket| past_cut(&mut above, bucket))?.high.into()])
     }
 
     /// Grows `range` over every value that it can reach without crossing a gap of `widest(range)`.
     fn grow(&self, mut range: Band, widest: impl Fn(Band) -> f64) -> Band {
         for _ in 0..2 {
-            for bucket in self.0.values() {
+            for bucket in self.0.iter() {
                 if f64::from(bucket.low) - range[1] <= widest(range) {
                     range[1] = range[1].max(bucket.high.into());
                 }
             }
-            for bucket in self.0.values().rev() {
+            for bucket in self.0.iter().rev() {
                 if range[0] - f64::from(bucket.high) <= widest(range) {
                     range[0] = range[0].min(bucket.low.into());
                 }
@@ -72,9 +83,9 @@ fn span(range: Band) -> f64 {
 
 #[derive(Clone, Debug, Default)]
 pub struct Extent {
-    events: [Axis; 3],
+    events: [Buckets; 3],
     /// Movement samples are apart, because those of an endless fall leave no gap to find.
-    samples: [Axis; 3],
+    samples: [Buckets; 3],
 }
 
 impl Extent {
@@ -96,7 +107,7 @@ impl Extent {
     fn all(&self, axis: usize) -> Axis {
         let mut all = self.events[axis].clone();
         self.samples[axis].0.values().for_each(|bucket| all.add(*bucket));
-        all
+        all.sorted()
     }
 
     /// The two axes along which events spread most.
@@ -122,7 +133,7 @@ impl Extent {
         let [across, up, _] = Frame::axes(plane);
         let (xs, mut ys) = (self.all(across), self.events[up].clone());
         let core_size = span(xs.core(0.02)?);
-        let mut walked = self.samples[up].core(0.25).unwrap_or_default();
+        let mut walked = self.samples[up].sorted().core(0.25).unwrap_or_default();
         let reach = 2.0 * core_size.max(span(walked)) + span(walked);
         walked = [walked[0] - reach, walked[1] + reach];
         self.samples[up]
@@ -131,6 +142,7 @@ impl Extent {
             .filter(|b| (walked[0]..=walked[1]).contains(&b.low.into()))
             .for_each(|bucket| ys.add(*bucket));
 
+        let ys = ys.sorted();
         let tallest = ys.core(0.25).map_or(0.0, span);
         let limit = |factor: f64, size: f64| if size > 0.0 { factor * size } else { f64::MAX };
         let x = xs.grow(xs.core(0.25)?, |range| limit(HORIZONTAL_GAP, span(range).max(tallest.min(core_size))));
@@ -156,7 +168,7 @@ impl Extent {
         let (total, Some(core)) = (heights.count(), heights.core(0.05)) else { return Vec::new() };
         const SLICES: usize = 12;
         let mut slices = [0; SLICES];
-        for bucket in heights.0.values().filter(|bucket| (core[0]..=core[1]).contains(&bucket.low.into())) {
+        for bucket in heights.0.iter().filter(|bucket| (core[0]..=core[1]).contains(&bucket.low.into())) {
             slices[(((f64::from(bucket.low) - core[0]) / span(core) * SLICES as f64) as usize).min(SLICES - 1)] +=
                 bucket.count;
         }

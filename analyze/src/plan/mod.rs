@@ -57,6 +57,7 @@ pub struct Plan<'a> {
     pub route_tag: Option<Id>,
     pub tunings: Tunings<'a>,
     pub dda: Dda,
+    pub quick: bool,
 }
 
 impl<'a> Plan<'a> {
@@ -92,6 +93,7 @@ impl<'a> Plan<'a> {
 
             dda: replay::parameters(&tunings),
             tunings,
+            quick: request.quick,
             survey,
         };
         let mut played = 0;

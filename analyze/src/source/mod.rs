@@ -1,15 +1,21 @@
 //! Events as the analysis wants them: whole players, ordered sessions, and text as small ids.
 
+mod cache;
 mod names;
-mod postgres;
+mod sessions;
+mod stored;
 mod table;
 
 use std::{borrow::Cow, sync::Arc};
 
+pub use cache::sweep;
 pub use names::{Id, Labels, NONE, Names};
-use playheat_schema::{Kind, time::Micros};
-pub use postgres::{load, tunings};
+use playheat_schema::{
+    Kind,
+    time::{Micros, SECOND},
+};
 use serde::Serialize;
+pub use stored::{Stored, load, tunings};
 pub use table::{EventTable, TableBuilder};
 
 /// The date of an imported event that has no calendar time.
@@ -65,6 +71,41 @@ pub trait Source: Sync {
 }
 
 impl Row {
+    /// With no text yet, and for the source to give its `kind`.
+    fn new(
+        time: Option<Micros>,
+        date: Option<Micros>,
+        value: Option<f64>,
+        places: [[Option<f32>; 3]; 2],
+        measures: [Option<f32>; 2],
+    ) -> Self {
+        let number = |number: Option<f32>| number.unwrap_or(f32::NAN);
+        Self {
+            time: time.map_or(f64::NAN, |time| time as f64 / SECOND as f64),
+            date: date.unwrap_or(LONG_PAST),
+            value: value.unwrap_or(f64::NAN),
+            kind: Kind::Custom,
+            type_name: NONE,
+            level: NONE,
+            name: NONE,
+            cause: NONE,
+            context: NONE,
+            at: places[0].map(number),
+            from: places[1].map(number),
+            health: number(measures[0]),
+            duration: number(measures[1]),
+        }
+    }
+
+    /// Type, level, name, cause and context.
+    fn ids(&self) -> [Id; 5] {
+        [self.type_name, self.level, self.name, self.cause, self.context]
+    }
+
+    fn with_ids(self, [type_name, level, name, cause, context]: [Id; 5]) -> Self {
+        Self { type_name, level, name, cause, context, ..self }
+    }
+
     pub fn is_placed(&self) -> bool {
         // Many games log a level's end with a position that was never set.
         let unset = matches!(self.kind, Kind::Complete | Kind::Quit | Kind::SessionEnd) && self.is_at_origin();
@@ -77,6 +118,13 @@ impl Row {
 }
 
 impl Player {
+    /// The contexts that their events have, some perhaps more than once.
+    pub fn contexts(&self) -> Vec<Id> {
+        let mut contexts = Vec::new();
+        self.rows().for_each(|row| contexts.extend((contexts.last() != Some(&row.context)).then_some(row.context)));
+        contexts
+    }
+
     pub fn rows(&self) -> impl Iterator<Item = &Row> + Clone {
         self.sessions.iter().flat_map(|session| &session.rows)
     }

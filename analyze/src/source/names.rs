@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use playheat_schema::{Context, Kind};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub type Id = u32;
 /// No text. It sorts first, as the empty text that it stands for.
@@ -16,10 +17,16 @@ pub struct Labels {
     pub tags: Vec<(Id, Id)>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Names {
-    pub(super) texts: Vec<Arc<str>>,
-    pub(super) contexts: FxHashMap<Id, Labels>,
+    texts: Vec<Arc<str>>,
+    /// What each text means as an event's type.
+    pub(super) kinds: Vec<Kind>,
+    /// The level of events before a session has named one.
+    pub(super) default_level: Id,
+    /// By a context's id, its place in `labels`. Any other text has 0, which is no labels.
+    places: Vec<u32>,
+    labels: Vec<(Id, Labels)>,
 }
 
 impl Names {
@@ -35,19 +42,18 @@ impl Names {
         self.texts.iter().map(|text| &**text)
     }
 
+    #[inline]
     pub fn labels(&self, context: Id) -> &Labels {
-        static EMPTY: Labels = Labels { build: NONE, platform: NONE, tags: Vec::new() };
-        self.contexts.get(&context).unwrap_or(&EMPTY)
+        &self.labels[self.places[context as usize] as usize].1
     }
 
     pub fn all_labels(&self) -> impl Iterator<Item = &Labels> {
-        self.contexts.values()
+        self.labels.iter().map(|(_, labels)| labels)
     }
 
+    /// In order, from none.
     pub fn contexts(&self) -> impl Iterator<Item = (Id, &Labels)> {
-        let mut ids: Vec<Id> = self.contexts.keys().copied().chain([NONE]).collect();
-        ids.sort_unstable();
-        ids.into_iter().map(|id| (id, self.labels(id)))
+        self.labels.iter().map(|(context, labels)| (*context, labels))
     }
 
     pub fn tag_named(&self, name: &str) -> Option<Id> {
@@ -66,5 +72,62 @@ impl Names {
 impl Labels {
     pub fn tag(&self, name: Id) -> Id {
         self.tags.iter().find(|(tag, _)| *tag == name).map_or(NONE, |(_, value)| *value)
+    }
+}
+
+/// Hands out ids as text is met, and puts them in order at the end.
+pub(super) struct NamesBuilder {
+    ids: FxHashMap<Arc<str>, Id>,
+    pub texts: Vec<Arc<str>>,
+    /// The ids that are used as contexts.
+    pub contexts: FxHashSet<Id>,
+}
+
+impl Default for NamesBuilder {
+    fn default() -> Self {
+        Self {
+            ids: FxHashMap::from_iter([("".into(), NONE)]),
+            texts: vec!["".into()],
+            contexts: FxHashSet::from_iter([NONE]),
+        }
+    }
+}
+
+impl NamesBuilder {
+    pub fn intern(&mut self, text: Option<&str>) -> Id {
+        let Some(text) = text else { return NONE };
+        if let Some(id) = self.ids.get(text) {
+            return *id;
+        }
+        let (text, id): (Arc<str>, _) = (text.into(), self.texts.len() as Id);
+        self.texts.push(text.clone());
+        self.ids.insert(text, id);
+        id
+    }
+
+    /// The names, and the new id of each that was handed out.
+    pub fn finish(mut self) -> (Names, Vec<Id>) {
+        let (default_level, mut contexts) = (self.intern(Some("world")), Vec::new());
+        for id in std::mem::take(&mut self.contexts) {
+            let context = Context::from_text(&self.texts[id as usize]).unwrap_or_default();
+            let tags =
+                context.tags.iter().map(|(name, value)| (self.intern(Some(name)), self.intern(Some(value)))).collect();
+            let [build, platform] = [context.build, context.platform].map(|text| self.intern(text.as_deref()));
+            contexts.push((id, Labels { build, platform, tags }));
+        }
+        let mut texts = self.texts;
+        texts.sort_unstable();
+        let mut new_ids = vec![NONE; texts.len()];
+        texts.iter().zip(0..).for_each(|(text, id)| new_ids[self.ids[text] as usize] = id);
+        let new = |id: Id| new_ids[id as usize];
+        let renumbered = contexts.into_iter().map(|(id, Labels { build, platform, tags })| {
+            let tags = tags.into_iter().map(|(name, value)| (new(name), new(value))).collect();
+            (new(id), Labels { build: new(build), platform: new(platform), tags })
+        });
+        let (mut labels, mut places): (Vec<_>, _) = (renumbered.collect(), vec![0; texts.len()]);
+        labels.sort_by_key(|(context, _)| *context);
+        labels.iter().zip(0..).for_each(|((context, _), place)| places[*context as usize] = place);
+        let kinds = texts.iter().map(|text| Kind::of(text)).collect();
+        (Names { texts, kinds, default_level: new(default_level), places, labels }, new_ids)
     }
 }

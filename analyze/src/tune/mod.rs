@@ -82,6 +82,11 @@ impl<'a> Tunings<'a> {
         *self.by_context.get(&attempt.first().context)?
     }
 
+    pub fn changes_level(&self, experiment: &str, level: &str) -> bool {
+        let runs = self.all.iter().flat_map(|tuning| &tuning.experiments).filter(|run| run.name == experiment);
+        runs.flat_map(|run| &run.arms).any(|arm| arm.changes_level(level))
+    }
+
     /// Each arm's weight, unless versions disagree on them.
     pub fn weights(&self, experiment: &str) -> Option<Option<Vec<(&'a str, f64)>>> {
         let runs = self.all.iter().flat_map(|tuning| &tuning.experiments).filter(|run| run.name == experiment);

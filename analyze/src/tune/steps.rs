@@ -86,8 +86,10 @@ impl<'a> Course<'a> {
 
 impl<'a> Steering<'a> {
     pub fn new(plan: &'a Plan<'a>, views: &Views) -> Self {
-        let winnable =
-            plan.levels.iter().filter(|_| matches!(plan.rules.structure, Structure::Levels | Structure::Runs));
+        let winnable = plan
+            .levels
+            .iter()
+            .filter(|_| !plan.quick && matches!(plan.rules.structure, Structure::Levels | Structure::Runs));
         let courses: Vec<_> = winnable.filter_map(|level| Course::of(plan, views, level)).collect();
         let mut slopes: BTreeMap<&str, Vec<Slope>> = BTreeMap::new();
         courses.iter().for_each(|course| slopes.entry(&course.knob.name).or_default().extend(course.slope));
@@ -130,7 +132,15 @@ impl<'a> Steering<'a> {
             .played
             .iter()
             .filter(|(variant, value, _)| *value == from && self.build.is_none_or(|build| build == variant.build));
-        let successes: Ratio = now.map(|(_, _, successes)| *successes).sum();
+        // Changes to earlier levels alter who gets here, so older versions count only until the newest has enough players.
+        let mut by_version: BTreeMap<Option<u32>, Ratio> = BTreeMap::new();
+        now.for_each(|(variant, _, successes)| {
+            *by_version.entry(variant.tuning.map(|tuning| tuning.version)).or_default() += *successes
+        });
+        let pool = |pooled: Ratio, older: &Ratio| {
+            if (pooled.players as f64) < limits.build_players { [pooled, *older].into_iter().sum() } else { pooled }
+        };
+        let successes = by_version.values().rev().fold(Ratio::default(), pool);
         let missing = limits.min_players - successes.players as f64;
         let share = successes.value().filter(|_| missing <= 0.0).ok_or_else(|| {
             format!(
@@ -139,7 +149,10 @@ impl<'a> Steering<'a> {
                 knob.name
             )
         })?;
-        if (band[0]..=band[1]).contains(&share) || (share > band[1] && self.plan.is_meant_to_be_easy(level)) {
+        // Within a standard error of an edge, it may well be outside.
+        let doubt = (share * (1.0 - share) / successes.effective_n()).sqrt().min((band[1] - band[0]) / 4.0);
+        let too_easy = band[1] < 1.0 && share > band[1] - doubt && !self.plan.is_meant_to_be_easy(level);
+        if share >= band[0] + doubt && !too_easy {
             return Ok(None);
         }
         let (to, measured) = (
@@ -147,10 +160,11 @@ impl<'a> Steering<'a> {
             self.slope(level).measured,
         );
         let reason = format!(
-            "From {from}: the {} is {} over {}, against a target of {} to {}. The step is by {}.",
+            "From {from}: the {} is {} over {}, {} its target of {} to {}. The step is by {}.",
             metric.replace('_', " "),
             percent(share),
             words::plural(successes.players, "player"),
+            if (band[0]..=band[1]).contains(&share) { "at the edge of" } else { "outside" },
             percent(band[0]),
             percent(band[1]),
             if measured { "the measured response" } else { "rule of thumb" }

@@ -1,6 +1,7 @@
 //! One game's events, held between requests, and the last few reports on them. These methods block.
 
 use std::{
+    path::PathBuf,
     sync::{
         Arc, Mutex,
         atomic::{AtomicBool, Ordering},
@@ -10,7 +11,7 @@ use std::{
 
 use playheat_analyze::{
     report::{Facets, Report},
-    source::{self, EventTable},
+    source::{self, Stored},
 };
 use playheat_schema::{Settings, time::Micros};
 use playheat_store::{Address, Day, Game, Image};
@@ -35,6 +36,7 @@ pub struct Stamp {
 pub struct Desk {
     game: Game,
     database: Address,
+    cache: PathBuf,
     loaded: Mutex<Option<Arc<Loaded>>>,
     refreshing: AtomicBool,
     last_used: Mutex<Instant>,
@@ -43,7 +45,7 @@ pub struct Desk {
 }
 
 pub struct Loaded {
-    events: EventTable,
+    events: Stored,
     tunings: Arc<[playheat_tuning::Tuning]>,
     pub stamp: Stamp,
     pub now: Micros,
@@ -59,9 +61,9 @@ struct Answer {
 }
 
 impl Desk {
-    pub fn new(game: Game, database: Address) -> Self {
+    pub fn new(game: Game, database: Address, cache: PathBuf) -> Self {
         let (loaded, refreshing, facets) = Default::default();
-        Self { game, database, loaded, refreshing, last_used: Mutex::new(Instant::now()), facets }
+        Self { game, database, cache, loaded, refreshing, last_used: Mutex::new(Instant::now()), facets }
     }
 
     pub fn is_in_use(&self) -> bool {
@@ -109,7 +111,7 @@ impl Desk {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let mut db = runtime.block_on(self.database.connect())?;
         let began = Instant::now();
-        let events = runtime.block_on(source::load(&mut db, &self.game))?;
+        let events = runtime.block_on(source::load(&mut db, &self.game, &self.cache))?;
         let tunings = runtime.block_on(source::tunings(&mut db, &self.game))?;
         Ok(Arc::new(Loaded { events, tunings, stamp, now, began, took: began.elapsed(), reports: Mutex::default() }))
     }

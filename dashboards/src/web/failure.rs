@@ -41,6 +41,7 @@ impl From<playheat_analyze::Error> for Failure {
             ),
             UnknownBuild { build, .. } => Self::NoAnswer(format!("Nobody played build {build} within these filters.")),
             UnknownKey { key, .. } => Self::NoAnswer(format!("No event has {key}.")),
+            playheat_analyze::Error::Store(error) => error.into(),
             other => Self::Internal(other.to_string()),
         }
     }

@@ -38,6 +38,7 @@ pub struct Setup {
     /// A game's settings, by its name.
     pub settings: Box<dyn Fn(&str) -> Settings + Send + Sync>,
     pub reports: PathBuf,
+    pub cache: PathBuf,
     pub schedule: Schedule,
     /// Where games send their events, to show someone who has sent none.
     pub ingest_url: String,
@@ -87,7 +88,7 @@ impl Dashboard {
     }
 
     fn desk(&self, game: &Game) -> Arc<Desk> {
-        let new = || Arc::new(Desk::new(game.clone(), self.setup.database.clone()));
+        let new = || Arc::new(Desk::new(game.clone(), self.setup.database.clone(), self.setup.cache.clone()));
         lock(&self.desks).entry(game.id).or_insert_with(new).clone()
     }
 

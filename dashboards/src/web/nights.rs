@@ -50,6 +50,6 @@ pub async fn kept_file(visit: Visit) -> Result<Response, Failure> {
         return Ok(routes::file(file, bytes));
     }
     let night = describe(night, &visit.dashboard.setup.schedule);
-    let bar = templates::render("dashboard/night_bar.html", context! { dashboard => visit.frame(), night })?;
+    let bar = templates::render("dashboard/night_bar.html", context! { dashboard => visit.frame(), night, file })?;
     Ok(routes::file(file, String::from_utf8_lossy(&bytes).replacen("<body>", &format!("<body>{bar}"), 1)))
 }

@@ -87,6 +87,7 @@ impl Question {
             game: game.to_owned(),
             now,
             tunings,
+            quick: false,
             since: self.since.map(start),
             // An end in the future would count everyone who is playing now as gone.
             until: self.until.map(|day| start(day + Days::new(1))).filter(|end| *end < now),

@@ -3,7 +3,9 @@
 use playheat_schema::time::Micros;
 use uuid::Uuid;
 
-use crate::write::packs::POSTGRES_EPOCH;
+use crate::{Error, Result, write::packs::POSTGRES_EPOCH};
+
+const UNDECODABLE: Error = Error::Damaged("a pack of events could not be decoded");
 
 /// A stored event, with its repeated text still as ids.
 #[derive(Clone, Copy, Debug, Default)]
@@ -33,6 +35,19 @@ pub struct Pack<'a> {
     pub player: Option<&'a str>,
     pub imported: bool,
     pub rows: Vec<Row<'a>>,
+}
+
+impl<'a> Pack<'a> {
+    pub fn decode(tuple: &'a [u8]) -> Result<Self> {
+        pack(tuple).filter(|pack| !pack.rows.is_empty()).ok_or(UNDECODABLE)
+    }
+
+    /// Just the player, or the session if it has none.
+    pub fn owner(tuple: &'a [u8]) -> Result<&'a [u8]> {
+        let fields = &mut Fields(tuple.get(2..).unwrap_or_default());
+        let (session, player) = (fields.next(Some).flatten(), fields.next(Some).flatten());
+        player.or(session).ok_or(UNDECODABLE)
+    }
 }
 
 /// In these methods the outer `None` is a malformed tuple and the inner one is SQL's NULL.
@@ -71,7 +86,7 @@ fn fixed<const N: usize, T>(from_bytes: impl Fn([u8; N]) -> T + Copy) -> impl Fn
 }
 
 /// From the session's name and player, then the columns of `event_packs`.
-pub fn pack<'a>(tuple: &'a [u8]) -> Option<Pack<'a>> {
+fn pack<'a>(tuple: &'a [u8]) -> Option<Pack<'a>> {
     let (integer, bigint, real) = (fixed(i32::from_be_bytes), fixed(i64::from_be_bytes), fixed(f32::from_be_bytes));
     let text = |bytes: &'a [u8]| str::from_utf8(bytes).ok();
     let jsonb = |bytes: &'a [u8]| text(bytes.get(1..)?);

@@ -15,7 +15,10 @@ use rustc_hash::FxHashMap;
 use sqlx::{AssertSqlSafe, Connection, PgConnection, Postgres, Transaction};
 use uuid::Uuid;
 
-use crate::{Day, Db, Error, Game, Result, Subject, days};
+use crate::{
+    Day, Db, Error, Game, Result, Subject, citus, days,
+    erase::{hold_writers, of_sessions},
+};
 
 /// Which of a game's events to read.
 #[derive(Clone, Copy, Debug)]
@@ -54,7 +57,17 @@ pub struct Snapshot<'db> {
 
 impl Db {
     pub async fn snapshot(&mut self, game: &Game) -> Result<Snapshot<'_>> {
+        let mut fence =
+            if citus::is_installed(&mut self.connection).await? { Some(self.address().connect().await?) } else { None };
+        let no_writers = match &mut fence {
+            Some(fence) => Some(hold_writers(&mut fence.connection).await?),
+            None => None,
+        };
         let mut transaction = self.connection.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?;
+        if let Some(no_writers) = no_writers {
+            sqlx::raw_sql(citus::TAKE_SNAPSHOTS).execute(&mut *transaction).await?;
+            no_writers.commit().await?;
+        }
         let names = sqlx::query_as("SELECT id, text FROM playheat.names WHERE game = $1")
             .bind(game.id)
             .fetch(&mut *transaction)
@@ -85,8 +98,8 @@ impl Snapshot<'_> {
         Ok((repaired as u64, rejected as u64))
     }
 
-    /// Visits packs in no particular order.
-    pub async fn packs(&mut self, scope: Scope<'_>, visit: impl FnMut(Pack<'_>) -> Result<()>) -> Result<()> {
+    /// Visits packs in no particular order, as bytes for [`Pack::decode`].
+    pub async fn packs(&mut self, scope: Scope<'_>, visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
         let select = self.select(scope).await?;
         copy_out(&mut self.transaction, &select, visit).await
     }
@@ -96,7 +109,8 @@ impl Snapshot<'_> {
         let select = format!("SELECT * FROM ({}) packs ORDER BY arrived_at", self.select(scope).await?);
         // The packs of one transaction may interleave, so events wait until no later pack can come before them.
         let mut waiting: BTreeMap<(Micros, Uuid), Arrival> = BTreeMap::new();
-        let merge = copy_out(&mut self.transaction, &select, |pack| {
+        let merge = copy_out(&mut self.transaction, &select, |tuple| {
+            let pack = Pack::decode(tuple)?;
             while let Some(entry) = waiting.first_entry().filter(|entry| entry.key().0 < pack.rows[0].arrived_at) {
                 visit(entry.remove())?;
             }
@@ -129,10 +143,9 @@ impl Snapshot<'_> {
             Scope::All => String::new(),
             Scope::Of(subject) => {
                 let (column, id) = subject.column();
-                let keys = format!("SELECT key::text FROM playheat.sessions WHERE game = $1 AND {column} = $2");
+                let keys = format!("SELECT key FROM playheat.sessions WHERE game = $1 AND {column} = $2");
                 let keys = sqlx::query_scalar(AssertSqlSafe(keys)).bind(self.game).bind(id);
-                let keys: Vec<String> = keys.fetch_all(&mut *self.transaction).await?;
-                format!("AND p.session_key = ANY('{{{}}}')", keys.join(","))
+                format!("AND {}", of_sessions(&keys.fetch_all(&mut *self.transaction).await?))
             }
             Scope::ArrivedOn(day) => {
                 format!("AND p.arrived_at >= '{day} 00:00+00' AND p.arrived_at < '{} 00:00+00'", day + Days::new(1))
@@ -153,7 +166,7 @@ impl Snapshot<'_> {
 async fn copy_out(
     connection: &mut PgConnection,
     select: &str,
-    mut visit: impl FnMut(Pack<'_>) -> Result<()>,
+    mut visit: impl FnMut(&[u8]) -> Result<()>,
 ) -> Result<()> {
     let mut messages = connection.copy_out_raw(&format!("COPY ({select}) TO STDOUT (FORMAT binary)")).await?;
     // The protocol sends one message a row; the first also carries the format's header.
@@ -161,8 +174,7 @@ async fn copy_out(
     while let Some(message) = messages.try_next().await? {
         let tuple = message.get(std::mem::take(&mut header_bytes)..).unwrap_or_default();
         if !tuple.is_empty() && tuple != [0xff, 0xff] {
-            let pack = decode::pack(tuple).filter(|pack| !pack.rows.is_empty());
-            visit(pack.ok_or(Error::Damaged("a pack of events could not be decoded"))?)?;
+            visit(tuple)?;
         }
     }
     Ok(())

@@ -71,6 +71,7 @@ type NameIds = Vec<Vec<[Option<i32>; 5]>>;
 
 impl Writer {
     pub async fn new(mut db: Db) -> Result<Self> {
+        sqlx::raw_sql(crate::citus::KEEP_CONNECTIONS).execute(&mut db.connection).await?;
         let pack_type = packs::Type::of_packs(&mut db.connection).await?;
         Ok(Self { db, names: names::Names::default(), erasures: 0, partitions_from: None, pack_type })
     }

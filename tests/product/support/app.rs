@@ -55,7 +55,7 @@ impl App {
         app
     }
 
-    fn sql_on(&self, url: &str, sql: &str) -> Vec<String> {
+    pub fn sql_on(&self, url: &str, sql: &str) -> Vec<String> {
         self.runtime.block_on(async {
             let rows = sqlx::raw_sql(AssertSqlSafe(sql))
                 .fetch_all(&mut PgConnection::connect(url).await.unwrap())
@@ -76,7 +76,11 @@ impl App {
 
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_playheat"));
-        command.args(arguments).env("DATABASE_URL", &self.url).current_dir(self.folder.path());
+        command
+            .args(arguments)
+            .env("DATABASE_URL", &self.url)
+            .env("PLAYHEAT_DATA_DIR", self.path(".data"))
+            .current_dir(self.folder.path());
         command
     }
 
@@ -133,6 +137,7 @@ pub struct Service {
     pub port: u16,
     pub log: Arc<Mutex<String>>,
     key: String,
+    _data: tempfile::TempDir,
 }
 
 #[derive(Debug)]
@@ -147,13 +152,15 @@ impl Service {
         let mut command = Command::new(env!("CARGO_BIN_EXE_playheat"));
         command.args(["serve", "--log-format", "json", "--listen", &format!("127.0.0.1:{port}")]).args(flags);
         command.env("PLAYHEAT_DASHBOARD", "off").env("PLAYHEAT_SCHEDULE", "off");
+        let data = tempfile::tempdir().unwrap();
+        command.env("PLAYHEAT_DATA_DIR", data.path());
         let mut process = command.env("DATABASE_URL", database).stderr(Stdio::piped()).spawn().unwrap();
         let (log, lines) = (Arc::<Mutex<String>>::default(), BufReader::new(process.stderr.take().unwrap()).lines());
         let kept = log.clone();
         std::thread::spawn(move || {
             lines.map_while(Result::ok).for_each(|line| *kept.lock().unwrap() += &(line + "\n"))
         });
-        Self { process, port, log, key: key.to_owned() }
+        Self { process, port, log, key: key.to_owned(), _data: data }
     }
 
     pub fn start(database: &str, key: &str, port: u16, flags: &[&str]) -> Self {

@@ -26,7 +26,8 @@ fn between(case: &Case<'_>, pair: [&View; 2]) -> Looked {
     let levels = Looked::at(winnable.flat_map(|level| [(level, true), (level, false)]), |(level, by_try)| {
         level_change(case, pair, builds, level, by_try)
     });
-    let places = case.views.places.all.iter().enumerate().filter(|(_, place)| place.peak.stands_out);
+    let places =
+        case.views.places.all.iter().enumerate().filter(|(_, place)| place.peak.stands_out || place.was_hotspot);
     let mut looked = levels.and(Looked::at(places, |(number, place)| place_change(case, pair, builds, number, place)));
     // A level's two rates tell one story.
     looked.candidates.sort_by(|one, other| {

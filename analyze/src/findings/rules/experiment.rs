@@ -12,15 +12,39 @@ const TYPICAL_SHARE_GAP: f64 = 0.1;
 const TYPICAL_DEVIATIONS: f64 = 0.3;
 /// A mean, such as a time, has changed when it has by this part of itself.
 const LEAST_MEAN_CHANGE: f64 = 0.05;
+/// A time to win seldom decides an experiment.
+const WEIGHT_OF_TIMES: f64 = 0.2;
 
+/// One finding an experiment, by its clearest result. Its table has the rest.
 pub fn results(case: &Case<'_>) -> Looked {
-    case.experiments.iter().fold(Looked::default(), |looked, experiment| {
-        let Looked { looks, candidates } =
-            Looked::at(&experiment.comparisons, |comparison| result(case, experiment, comparison));
-        // One finding an experiment, by its clearest result. Its table has the rest.
-        let clearest = candidates.into_iter().min_by(|one, other| one.p.total_cmp(&other.p));
-        looked.and(Looked { looks: looks * (experiment.arms.len() - 1), candidates: clearest.into_iter().collect() })
+    Looked::at(case.experiments, |experiment| {
+        let corrected = |(comparison, share): (&Comparison, f64)| {
+            let candidate = result(case, experiment, comparison)?;
+            Some(Candidate { p: (candidate.p * (experiment.arms.len() - 1) as f64 / share).min(1.0), ..candidate })
+        };
+        let candidates =
+            experiment.comparisons.iter().zip(shares_of_false_alarms(case, experiment)).filter_map(corrected);
+        candidates.min_by(|one, other| one.p.total_cmp(&other.p))
     })
+}
+
+/// An experiment's false alarms are split among its results, by what could not depend on how they came out: how many
+/// players each has, what it measures, and whether the arms differ on its level.
+fn shares_of_false_alarms(case: &Case<'_>, experiment: &Experiment) -> Vec<f64> {
+    let weight = |comparison: &Comparison| {
+        let players = comparison.ratios.iter().map(|ratio| ratio.players).sum::<u64>() as f64;
+        players.powi(2) * if comparison.metric == "win_seconds" { WEIGHT_OF_TIMES } else { 1.0 }
+    };
+    let is_aimed_at = |comparison: &Comparison| {
+        comparison.level.is_some_and(|level| case.plan.tunings.changes_level(&experiment.name, case.name(level)))
+    };
+    let weights: Vec<[f64; 2]> =
+        experiment.comparisons.iter().map(|one| [weight(one), weight(one) * f64::from(is_aimed_at(one))]).collect();
+    let totals = [0, 1].map(|half| weights.iter().map(|weights| weights[half]).sum::<f64>());
+    let share = |[own, aimed]: &[f64; 2]| {
+        if totals[1] > 0.0 { f64::midpoint(own / totals[0], aimed / totals[1]) } else { own / totals[0] }
+    };
+    weights.iter().map(share).collect()
 }
 
 fn result(case: &Case<'_>, experiment: &Experiment, comparison: &Comparison) -> Option<Candidate> {

@@ -171,6 +171,13 @@ fn miss(case: &Case<'_>, metric: &Metric, level: &Level, ratio: Ratio, band: Ban
     } else {
         f64::midpoint(band[0], band[1]).max(band[1] - 5.0 * margin)
     };
+    // A level that misses its win rate the same way is steered by that, as the suggested tuning is.
+    let misses = |(wins, [low, high]): &(Ratio, Band)| {
+        wins.value().is_some_and(|rate| if hard { rate < *low } else { rate > *high })
+    };
+    if let Some((wins, band)) = (METRICS[1].read)(case, level).filter(misses) {
+        return Some(case.by_response(candidate, level, case.steering.towards(level, &wins, band)));
+    }
     Some(match (metric.is_share, metric.eases) {
         (false, _) => case.turn_knob(candidate, level, goal / rate.value),
         (true, true) if is_mean => case.with_knob(candidate, level, rate.value, goal),

@@ -1,0 +1,106 @@
+//! Where the cache's folders are, and removing those that are out of date.
+
+use std::{
+    fmt::Display,
+    fs, io,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use playheat_store::{Day, Db, Game};
+
+use super::MANIFEST;
+use crate::Result;
+
+/// Raised whenever the files' layout changes, so that no release reads another's.
+const FORMAT: u32 = 1;
+const DRAFT: &str = ".draft-";
+/// A draft this old has been left by a run that was killed.
+const ABANDONED_AFTER: Duration = Duration::from_secs(6 * 3_600);
+
+/// One game's folder.
+pub struct Folder {
+    path: PathBuf,
+    _temporary: Option<tempfile::TempDir>,
+}
+
+fn day_name(day: &Day) -> String {
+    format!("{}-{:016x}-v{FORMAT}", day.day, day.revision)
+}
+
+/// The cache holds players' ids, so only its owner may enter.
+fn make_private(path: &Path) -> io::Result<()> {
+    fs::create_dir_all(path)?;
+    #[cfg(unix)]
+    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+    tempfile::tempfile_in(path).map(drop)
+}
+
+impl Folder {
+    /// A temporary one if the cache cannot be written, since a report should not fail for want of it.
+    pub fn open(cache: &Path, database: impl Display, game: &Game) -> Self {
+        let path = cache.join(database.to_string()).join(game.id.to_string());
+        let temporary = make_private(&path).err().and_then(|error| {
+            tracing::warn!(
+                "Cannot keep a cache in {} ({error}); set PLAYHEAT_DATA_DIR to a folder that can hold one.",
+                cache.display()
+            );
+            tempfile::tempdir().ok()
+        });
+        Self { path: temporary.as_ref().map_or(path, |temporary| temporary.path().to_owned()), _temporary: temporary }
+    }
+
+    pub fn day(&self, day: &Day) -> PathBuf {
+        self.path.join(day_name(day))
+    }
+
+    pub fn draft(&self) -> io::Result<tempfile::TempDir> {
+        tempfile::Builder::new().prefix(DRAFT).tempdir_in(&self.path)
+    }
+}
+
+fn entries(folder: &Path) -> impl Iterator<Item = (String, PathBuf)> + use<> {
+    fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry.path()))
+}
+
+/// Removes the days and games that the database no longer has as they were cached. After an erasure, `even_in_use`.
+pub async fn sweep(db: &mut Db, cache: &Path, even_in_use: bool) -> Result<()> {
+    // Listed first, so that what another run adds meanwhile is not judged by an older look at the database.
+    let folders: Vec<_> = entries(&cache.join(db.uid().await?.simple().to_string())).collect();
+    let games = db.games().await?;
+    for (name, folder) in folders {
+        let (cached, game) =
+            (entries(&folder).collect::<Vec<_>>(), games.iter().find(|game| game.id.to_string() == name));
+        let current: Vec<String> = match game {
+            Some(game) => db.days(game).await?.iter().map(day_name).collect(),
+            None => Vec::new(),
+        };
+        for (name, path) in cached.into_iter().filter(|(name, _)| !current.contains(name)) {
+            let lock = fs::File::open(path.join(MANIFEST));
+            let is_in_use = match &lock {
+                Ok(lock) => lock.try_lock().is_err(),
+                Err(_) => {
+                    name.starts_with(DRAFT)
+                        && path
+                            .metadata()
+                            .and_then(|found| found.modified())
+                            .is_ok_and(|at| at.elapsed().is_ok_and(|age| age < ABANDONED_AFTER))
+                }
+            };
+            if (even_in_use || !is_in_use)
+                && let Err(error) = fs::remove_dir_all(&path)
+                && error.kind() != io::ErrorKind::NotFound
+            {
+                tracing::warn!("Cannot remove the stale cache {}: {error}", path.display());
+            }
+        }
+        if game.is_none() {
+            let _ = fs::remove_dir(folder);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,117 @@
+//! A game in Postgres as a source. Days that have changed are copied into the cache, and parts are read from that.
+
+use std::{
+    borrow::Cow,
+    path::Path,
+    sync::{Arc, OnceLock},
+};
+
+use playheat_store::{Db, Game, TuningFile};
+use playheat_tuning::Tuning;
+use rayon::prelude::*;
+
+use super::{
+    Id, InputCounts, Names, Player, Source,
+    cache::{self, CachedDay, Folder},
+    names::NamesBuilder,
+    sessions::{self, Unsorted},
+};
+use crate::Result;
+
+/// Up to this many events, parts stay in memory between passes. That is about 300 MB.
+const MOST_KEPT: u64 = 3_000_000;
+/// A part reads a file from every day, so with many days a small part would mostly read other parts' players.
+const PART_EVENTS: std::ops::RangeInclusive<u64> = 200_000..=2_000_000;
+
+pub struct Stored {
+    names: Names,
+    input: InputCounts,
+    /// Each with the ids in `names` of its own.
+    days: Vec<(CachedDay, Vec<Id>)>,
+    /// A part is the players whose hashes start with the same so many bits.
+    bits: u32,
+    kept: Vec<OnceLock<Vec<Player>>>,
+    _folder: Folder,
+}
+
+/// Reads from Postgres only the days that `cache` lacks.
+pub async fn load(db: &mut Db, game: &Game, cache: &Path) -> Result<Stored> {
+    let folder = Folder::open(cache, db.uid().await?.simple(), game);
+    let mut snapshot = db.snapshot(game).await?;
+    let ((repaired, rejected), days) = (snapshot.problem_totals().await?, snapshot.days().await?);
+    let found: Vec<_> = days.par_iter().map(|day| CachedDay::open(&folder, day)).collect();
+    let mut cached = Vec::new();
+    for (day, found) in days.iter().zip(found) {
+        cached.push(match found {
+            Some(found) => found,
+            None => cache::fetch(&folder, day, &mut snapshot).await?,
+        });
+    }
+    snapshot.close().await?;
+    cache::sweep(db, cache, false).await?;
+
+    let mut builder = NamesBuilder::default();
+    let ids: Vec<_> = cached.iter_mut().map(|day| day.take_names(&mut builder)).collect();
+    let (names, new_ids) = builder.finish();
+    let events: u64 = cached.iter().map(CachedDay::events).sum();
+    let part_events = (cached.len() as u64 * cache::FILE_EVENTS).clamp(*PART_EVENTS.start(), *PART_EVENTS.end());
+    let bits = cache::bits_for(events, part_events).max(1);
+    Ok(Stored {
+        names,
+        input: InputCounts { read: events + rejected, repaired, rejected },
+        days: cached
+            .into_iter()
+            .zip(ids)
+            .map(|(day, ids)| (day, ids.into_iter().map(|id| new_ids[id as usize]).collect()))
+            .collect(),
+        bits,
+        kept: (0..usize::from(events <= MOST_KEPT) << bits).map(|_| OnceLock::new()).collect(),
+        _folder: folder,
+    })
+}
+
+/// Every version that was pushed, oldest first.
+pub async fn tunings(db: &mut Db, game: &Game) -> Result<Arc<[Tuning]>> {
+    let parse = |stored: TuningFile| Tuning::parse(&stored.file, stored.version);
+    let tunings = db.tunings(game, 0).await?.into_iter().map(parse).collect::<Result<_, _>>();
+    Ok(tunings
+        .map_err(|_| playheat_store::Error::Damaged("a tuning cannot be read; a newer playheat may have pushed it"))?)
+}
+
+impl Stored {
+    fn read(&self, part: usize) -> Result<Vec<Player>> {
+        let mut pieces: Vec<Unsorted> = Vec::new();
+        self.days.iter().try_for_each(|(day, ids)| day.read(part, self.bits, ids, &mut pieces))?;
+        // A session that went on past midnight has a piece in each day.
+        pieces.sort_by(|one, other| (&one.player, &one.name).cmp(&(&other.player, &other.name)));
+        pieces.dedup_by(|later, first| {
+            let same = (&later.player, &later.name) == (&first.player, &first.name);
+            if same {
+                first.rows.append(&mut later.rows);
+                first.order.append(&mut later.order);
+            }
+            same
+        });
+        Ok(sessions::players(pieces.into_iter().map(|session| session.sorted(&self.names)).collect()))
+    }
+}
+
+impl Source for Stored {
+    fn names(&self) -> &Names {
+        &self.names
+    }
+
+    fn input(&self) -> InputCounts {
+        self.input
+    }
+
+    fn part_count(&self) -> usize {
+        1 << self.bits
+    }
+
+    fn part(&self, index: usize) -> Result<Cow<'_, [Player]>> {
+        let Some(kept) = self.kept.get(index) else { return self.read(index).map(Cow::Owned) };
+        let fresh = if kept.get().is_none() { self.read(index)? } else { Vec::new() };
+        Ok(Cow::Borrowed(kept.get_or_init(|| fresh)))
+    }
+}

@@ -1,0 +1,222 @@
+//! A hit game's report beside what a studio would otherwise write, and at ten times the size.
+//!
+//! Arguments pick the parts to run: `peer`, `dashboard`, `levels` and `scale`. With none, all run.
+
+mod hit_game;
+
+use std::{
+    fs,
+    os::unix::fs::PermissionsExt,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, ensure};
+use hit_game::Shape;
+use playheat_analyze::stats::median;
+use playheat_store::{Db, private::PrivatePostgres};
+use serde_json::{Value, json};
+use sqlx::{Connection, PgConnection};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+const EVENTS: usize = 10_000_000;
+const RUNS: usize = 3;
+
+struct Bench {
+    cluster: PrivatePostgres,
+    folder: PathBuf,
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<()> {
+    // The data takes minutes to make, so a folder can be named to keep it in.
+    let temporary = tempfile::tempdir()?;
+    let folder = std::env::var_os("PLAYHEAT_BENCH_DIR").map_or(temporary.path().to_owned(), PathBuf::from);
+    fs::create_dir_all(&folder)?;
+    fs::set_permissions(&folder, fs::Permissions::from_mode(0o755))?;
+    let bench = Bench { cluster: PrivatePostgres::start(&folder).await?, folder };
+    let parts: Vec<String> = std::env::args().skip(1).filter(|part| !part.starts_with('-')).collect();
+    let wanted = |part: &str| parts.is_empty() || parts.iter().any(|asked| asked == part);
+    if wanted("peer") {
+        bench.beside_the_peer().await?;
+    }
+    if wanted("dashboard") {
+        bench.dashboard().await?;
+    }
+    if wanted("levels") {
+        let url = bench.database("levels", Shape { events: EVENTS, levels: 2_000 }).await?;
+        bench.report(&url, &["--quick"])?;
+        let (seconds, megabytes) = bench.report(&url, &[])?;
+        println!("2,000 levels, 10M events: the whole report takes {seconds:.1} s and {megabytes} MB");
+    }
+    if wanted("scale") {
+        bench.scale().await?;
+    }
+    Ok(())
+}
+
+fn middle(mut run: impl FnMut() -> Result<f64>) -> Result<f64> {
+    median((0..RUNS).map(|_| run()).collect::<Result<Vec<_>>>()?).context("no runs")
+}
+
+impl Bench {
+    /// A database with one game, `hit`.
+    async fn database(&self, name: &str, shape: Shape) -> Result<String> {
+        let url = self.cluster.url().replace("/postgres?", &format!("/{name}?"));
+        let create = sqlx::AssertSqlSafe(format!("CREATE DATABASE {name}"));
+        if sqlx::raw_sql(create).execute(&mut PgConnection::connect(self.cluster.url()).await?).await.is_ok() {
+            let events = hit_game::store(&mut Db::open(&url).await?, "hit", shape).await?;
+            let sql = &mut PgConnection::connect(&url).await?;
+            for statement in ["VACUUM ANALYZE", "CHECKPOINT"] {
+                sqlx::raw_sql(statement).execute(&mut *sql).await?;
+            }
+            let bytes: i64 = sqlx::query_scalar("SELECT pg_database_size(current_database())").fetch_one(sql).await?;
+            println!("{name}: {events} events, {:.0} bytes each in Postgres", bytes as f64 / events as f64);
+        }
+        Ok(url)
+    }
+
+    fn playheat(&self, url: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_playheat"));
+        command.env("DATABASE_URL", url).env("PLAYHEAT_DATA_DIR", &self.folder).current_dir(&self.folder);
+        command.stdout(Stdio::null()).stderr(Stdio::null());
+        command
+    }
+
+    /// The whole process's seconds, and its peak of resident megabytes.
+    fn report(&self, url: &str, flags: &[&str]) -> Result<(f64, u64)> {
+        let _ = fs::remove_dir_all(self.folder.join("out"));
+        let (began, mut peak) = (Instant::now(), 0);
+        let mut run = self.playheat(url).args(["report", "--game", "hit", "--out", "out"]).args(flags).spawn()?;
+        while run.try_wait()?.is_none() {
+            let status = fs::read_to_string(format!("/proc/{}/status", run.id())).unwrap_or_default();
+            let kilobytes =
+                status.split("VmHWM:").nth(1).and_then(|rest| rest.split_whitespace().next()?.parse::<u64>().ok());
+            peak = peak.max(kilobytes.unwrap_or(0) / 1_000);
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        ensure!(run.wait()?.success(), "the report failed");
+        Ok((began.elapsed().as_secs_f64(), peak))
+    }
+
+    fn table(&self) -> Result<Value> {
+        let report: Value = serde_json::from_slice(&fs::read(self.folder.join("out/report.json"))?)?;
+        let row = |level: &Value| {
+            json!(["level", "players", "completed", "tries", "wins", "deaths", "quits"].map(|key| &level[key]))
+        };
+        Ok(report["levels"].as_array().context("no levels")?.iter().map(row).collect())
+    }
+
+    async fn beside_the_peer(&self) -> Result<()> {
+        let (url, cache) =
+            (self.database("ten", Shape { events: EVENTS, levels: 30 }).await?, self.folder.join("cache"));
+        let (mut db, mut copies, mut loads) = (Db::open(&url).await?, Vec::new(), Vec::new());
+        for _ in 0..RUNS {
+            let mut psql = Command::new(self.cluster.programs().join("psql"));
+            psql.args([&url, "-c", "COPY (SELECT * FROM playheat.event_packs) TO STDOUT (FORMAT binary)"])
+                .stdout(Stdio::null());
+            let began = Instant::now();
+            ensure!(psql.status()?.success(), "psql failed");
+            copies.push(began.elapsed().as_secs_f64());
+            let (_, game, began) = (fs::remove_dir_all(&cache), db.game("hit").await?, Instant::now());
+            playheat_analyze::source::load(&mut db, &game, &cache).await?;
+            loads.push(began.elapsed().as_secs_f64());
+        }
+        let [copy, load] = [copies, loads].map(|seconds| median(seconds).unwrap_or_default());
+        println!(
+            "Loading cold: {load:.2} s, {:.2} times a bare binary COPY ({copy:.2} s); the cache takes {:.0} bytes an event",
+            load / copy,
+            bytes_in(&cache) as f64 / EVENTS as f64
+        );
+
+        if !self.folder.join("parquet").exists() {
+            ensure!(
+                self.playheat(&url)
+                    .args(["export", "--game", "hit", "--format", "parquet", "--out", "parquet"])
+                    .status()?
+                    .success()
+            );
+        }
+        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/benchmarks/duckdb_peer.py");
+        let output = Command::new("python3")
+            .args([script, "parquet", "peer", &RUNS.to_string()])
+            .current_dir(&self.folder)
+            .output()?;
+        ensure!(
+            output.status.success(),
+            "the peer needs `pip install duckdb datashader scipy pillow`: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+        let (peer, table): (f64, Value) = serde_json::from_slice(&output.stdout)?;
+        println!("DuckDB and Datashader: {peer:.2} s");
+        for (what, flags) in [("The level table and death maps", &["--quick"][..]), ("The whole report", &[])] {
+            let seconds = middle(|| Ok(self.report(&url, flags)?.0))?;
+            ensure!(self.table()? == table, "the tables differ: {} and {table}", self.table()?);
+            println!("{what}: {seconds:.2} s, {:.2} times the peer, and the same table", seconds / peer);
+        }
+        Ok(())
+    }
+
+    async fn dashboard(&self) -> Result<()> {
+        let url = self.database("one", Shape { events: EVENTS / 10, levels: 30 }).await?;
+        let address = std::net::TcpListener::bind("127.0.0.1:0")?.local_addr()?;
+        let mut serve = self
+            .playheat(&url)
+            .args(["serve", "--listen=127.0.0.1:0", "--schedule=off", &format!("--dashboard={address}")])
+            .spawn()?;
+        let agent = ureq::Agent::from(ureq::Agent::config_builder().proxy(None).build());
+        let get = |path: &str| -> Result<(f64, String)> {
+            let began = Instant::now();
+            let text = agent.get(format!("http://{address}{path}")).call()?.body_mut().read_to_vec()?;
+            Ok((began.elapsed().as_secs_f64(), String::from_utf8_lossy(&text).into_owned()))
+        };
+        std::thread::sleep(Duration::from_secs(1));
+        let measured = get("/").and_then(|(first, page)| {
+            let link = |page: &str, part: &str| page.split('"').find(|text| text.contains(part)).map(|text| text.split('#').next().unwrap_or(text).replace("&amp;", "&")).context("no such link");
+            let mut seconds = Vec::new();
+            for filter in ["build=1.0.0", "cause=lava", "tags.hero=mage", "since=2026-03-10", "build=1.1.0&cause=fall"] {
+                let (answer, page) = get(&format!("{}?{filter}", link(&page, "/levels/")?))?;
+                seconds.push(answer + get(&link(&page, "-backdrop.png")?)?.0 + get(&link(&page, "-deaths-layer.png")?)?.0);
+            }
+            println!("The dashboard on 1M events: {first:.2} s for its first page, then {seconds:.2?} s for a filtered level with its map");
+            Ok(())
+        });
+        serve.kill()?;
+        serve.wait()?;
+        measured
+    }
+
+    async fn scale(&self) -> Result<()> {
+        let mut seconds = Vec::new();
+        for (name, events) in [("ten", EVENTS), ("hundred", 10 * EVENTS)] {
+            let url = self.database(name, Shape { events, levels: 30 }).await?;
+            let _ = fs::remove_dir_all(self.folder.join("cache"));
+            let [cold, warm] = [self.report(&url, &[])?, self.report(&url, &[])?];
+            println!(
+                "{}M events: cold {:.1} s and {} MB, warm {:.1} s and {} MB",
+                events / 1_000_000,
+                cold.0,
+                cold.1,
+                warm.0,
+                warm.1
+            );
+            seconds.push([cold.0, warm.0]);
+        }
+        println!(
+            "Ten times the events: {:.1} times the time cold, {:.1} warm",
+            seconds[1][0] / seconds[0][0],
+            seconds[1][1] / seconds[0][1]
+        );
+        Ok(())
+    }
+}
+
+fn bytes_in(folder: &Path) -> u64 {
+    let size = |entry: fs::DirEntry| {
+        if entry.path().is_dir() { bytes_in(&entry.path()) } else { entry.metadata().map_or(0, |file| file.len()) }
+    };
+    fs::read_dir(folder).into_iter().flatten().flatten().map(size).sum()
+}
