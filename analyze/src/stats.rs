@@ -263,11 +263,15 @@ impl Gap {
 
 /// Positive values in steps of 1%.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Histogram(std::collections::BTreeMap<i32, u64>);
+pub struct Histogram(rustc_hash::FxHashMap<i32, u64>);
+
+fn step_of(value: f64) -> i32 {
+    (value.max(1e-3).ln() * 100.0).round() as i32
+}
 
 impl Histogram {
     pub fn add(&mut self, value: f64) {
-        *self.0.entry((value.max(1e-3).ln() * 100.0).round() as i32).or_default() += 1;
+        *self.0.entry(step_of(value)).or_default() += 1;
     }
 
     pub fn merge(&mut self, other: Self) {
@@ -280,8 +284,9 @@ impl Histogram {
 
     /// The value that `rank` of the values are at or below.
     pub fn at_rank(&self, rank: f64) -> Option<f64> {
-        let mut below = 0;
-        let (step, _) = self.0.iter().find(|(_, count)| {
+        let (mut steps, mut below) = (self.0.iter().collect::<Vec<_>>(), 0);
+        steps.sort_unstable();
+        let (step, _) = steps.into_iter().find(|(_, count)| {
             below += **count;
             below as f64 >= rank
         })?;
@@ -293,6 +298,6 @@ impl Histogram {
     }
 
     pub fn count_from(&self, value: f64) -> u64 {
-        self.0.range((value.max(1e-3).ln() * 100.0).round() as i32..).map(|(_, count)| count).sum()
+        self.0.iter().filter(|(step, _)| **step >= step_of(value)).map(|(_, count)| count).sum()
     }
 }

@@ -34,7 +34,14 @@ fn cached_days(app: &App) -> Vec<PathBuf> {
 /// With a cache of its own, which starts empty.
 fn cold_report(app: &App) -> Value {
     let data = tempfile::tempdir().unwrap();
-    assert!(app.command(&[&["report", "--out", "cold"], &REPORT[..]].concat()).env("PLAYHEAT_DATA_DIR", &data.path()).output().unwrap().status.success());
+    assert!(
+        app.command(&[&["report", "--out", "cold"], &REPORT[..]].concat())
+            .env("PLAYHEAT_DATA_DIR", data.path())
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
     serde_json::from_str(&app.read("cold/report.json")).unwrap()
 }
 
@@ -45,7 +52,7 @@ fn some_events(dice: &mut StdRng, stretches: usize) -> Vec<Value> {
         let event = move |seq: usize| {
             let kind = ["start", "checkpoint", "death", "start", "damage", "complete", "kill"][(seq + session) % 7];
             json!({"session": format!("s{session}"), "player": (session % 5 > 0).then(|| format!("p{}", session / 3)), "type": kind,
-                "seq": (session % 3 > 0).then_some(seq), "time": 1_770_000_000 + session * 999 + seq, "level": (seq % 4 == 0).then_some(seq / 16),
+                "seq": (session % 3 > 0).then_some(seq), "time": 1_770_000_000 + session * 999 + seq, "level": seq.is_multiple_of(4).then_some(seq / 16),
                 "cause": format!("c{}", session % 4), "build": format!("1.{}", session % 2), "health": seq as f64 / 64.0})
         };
         (first..first + 8).map(event)
@@ -77,12 +84,17 @@ fn late_events_midnights_erasure_and_retention_give_the_figures_of_a_cold_run() 
             }
             if step == 12 {
                 let _retention = app.serve(&["--retention-days", "39"]);
-                eventually("the oldest day is dropped", || app.count("changes WHERE day < (now() AT TIME ZONE 'UTC')::date - 39") == 0);
+                eventually("the oldest day is dropped", || {
+                    app.count("changes WHERE day < (now() AT TIME ZONE 'UTC')::date - 39") == 0
+                });
             }
             let warm = app.report("warm", &REPORT);
             assert_eq!(warm["events"], app.count("events"));
             assert!(warm == cold_report(&app), "seed {seed}, step {step}");
-            assert_eq!(app.sql("SELECT count(*) FROM (SELECT FROM playheat.changes GROUP BY day HAVING sum(events) > 0) days"), [cached_days(&app).len().to_string()]);
+            assert_eq!(
+                app.sql("SELECT count(*) FROM (SELECT FROM playheat.changes GROUP BY day HAVING sum(events) > 0) days"),
+                [cached_days(&app).len().to_string()]
+            );
         }
     }
 }
@@ -147,7 +159,8 @@ fn a_quick_report_has_the_same_table_and_death_maps() {
     let mut events = some_events(&mut StdRng::seed_from_u64(1), 100);
     (0..).zip(&mut events).for_each(|(n, event)| event["position"] = json!([n % 17, n % 11]));
     app.write("log.json", json!(events).to_string());
-    let [whole, quick] = [("whole", &[][..]), ("quick", &["--quick"])].map(|(out, flags)| app.report(out, &[&["log.json"], flags].concat()));
+    let [whole, quick] = [("whole", &[][..]), ("quick", &["--quick"])]
+        .map(|(out, flags)| app.report(out, &[&["log.json"], flags].concat()));
     assert_eq!(app.read("whole/levels.csv"), app.read("quick/levels.csv"));
     let maps = [&whole, &quick].map(|report| &report["levels"][1]["maps"]);
     assert_eq!(maps[1], &json!({"deaths": maps[0]["deaths"]}));

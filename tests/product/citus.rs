@@ -12,15 +12,26 @@ use crate::{
 
 /// A database of its own on every node, and the workers' hosts and ports.
 fn on_the_cluster() -> (App, Vec<String>) {
-    let cluster = std::env::var("PLAYHEAT_CITUS_URL").expect("PLAYHEAT_CITUS_URL must name a cluster; see docs/operations.md");
+    let cluster =
+        std::env::var("PLAYHEAT_CITUS_URL").expect("PLAYHEAT_CITUS_URL must name a cluster; see docs/operations.md");
     let mut app = App::new();
     let database = app.sql("SELECT current_database()").remove(0);
-    let nodes = |test: &str| app.sql_on(&cluster, &format!("SELECT format('%L, %s', nodename, nodeport) FROM pg_dist_node WHERE groupid {test}"));
+    let nodes = |test: &str| {
+        app.sql_on(
+            &cluster,
+            &format!("SELECT format('%L, %s', nodename, nodeport) FROM pg_dist_node WHERE groupid {test}"),
+        )
+    };
     let (coordinator, workers) = (nodes("= 0").remove(0), nodes("<> 0"));
     assert!(workers.len() >= 2, "the cluster needs two workers");
-    let (server, options) = cluster.rsplit_once('/').map(|(server, rest)| (server, rest.find('?').map_or("", |at| &rest[at..]))).unwrap();
+    let (server, options) =
+        cluster.rsplit_once('/').map(|(server, rest)| (server, rest.find('?').map_or("", |at| &rest[at..]))).unwrap();
     let login = server.rsplit_once('@').map_or("postgres://".to_owned(), |(login, _)| format!("{login}@"));
-    for node in workers.iter().map(|node| format!("{login}{}", node.replace('\'', "").replace(", ", ":"))).chain([server.to_owned()]) {
+    for node in workers
+        .iter()
+        .map(|node| format!("{login}{}", node.replace('\'', "").replace(", ", ":")))
+        .chain([server.to_owned()])
+    {
         app.sql_on(&format!("{node}/postgres{options}"), &format!("CREATE DATABASE {database}"));
         app.sql_on(&format!("{node}/{database}{options}"), "CREATE EXTENSION citus");
     }
@@ -33,7 +44,8 @@ fn on_the_cluster() -> (App, Vec<String>) {
 }
 
 fn drop_from_the_cluster(app: &App) {
-    let (cluster, database) = (std::env::var("PLAYHEAT_CITUS_URL").unwrap(), app.sql("SELECT current_database()").remove(0));
+    let (cluster, database) =
+        (std::env::var("PLAYHEAT_CITUS_URL").unwrap(), app.sql("SELECT current_database()").remove(0));
     app.sql_on(&cluster, &format!("DROP DATABASE {database} WITH (FORCE)"));
     app.sql_on(&cluster, &format!("SELECT run_command_on_workers('DROP DATABASE {database} WITH (FORCE)')"));
 }
@@ -52,7 +64,11 @@ fn a_game_s_life(app: &App, midway: impl FnOnce()) -> Vec<Value> {
     let report = || app.report("out", &["--game", "test", "--until", "2100-01-01"]);
     assert_eq!(service.counts(events(0..20, true)), [320, 0, 0]);
     midway();
-    assert_eq!([events(10..30, true), events(30..40, true), events(40..50, false), events(45..50, false)].map(|body| service.counts(body)[0]), [160, 160, 160, 0]);
+    assert_eq!(
+        [events(10..30, true), events(30..40, true), events(40..50, false), events(45..50, false)]
+            .map(|body| service.counts(body)[0]),
+        [160, 160, 160, 0]
+    );
     for players in [50..70, 50..60] {
         app.write("log.json", events(players, true));
         app.ok(&["import", "--game", "test", "--replace", "log.json"]);
@@ -82,8 +98,12 @@ fn a_cluster_gives_the_same_results_and_loses_nothing_when_a_worker_dies() {
         assert!(app.ok(&["db", "distribute"]).contains("workers") && app.ok(&["db", "distribute"]).contains("already"));
         let on_each = "SELECT count(DISTINCT nodeport::text || nodename) FROM playheat.sessions
                        JOIN citus_shards ON shardid = get_shard_id_for_distribution_column('playheat.sessions', key)";
-        let keys = app.sql("SELECT string_agg(quote_literal(key) || '::uuid', '), (') FROM playheat.sessions").remove(0);
-        assert_ne!(app.sql(&on_each.replace("FROM playheat.sessions", &format!("FROM (VALUES ({keys})) keys (key)"))), ["1"]);
+        let keys =
+            app.sql("SELECT string_agg(quote_literal(key) || '::uuid', '), (') FROM playheat.sessions").remove(0);
+        assert_ne!(
+            app.sql(&on_each.replace("FROM playheat.sessions", &format!("FROM (VALUES ({keys})) keys (key)"))),
+            ["1"]
+        );
     };
     assert!(a_game_s_life(&app, distribute) == a_game_s_life(&plain, || {}));
     drop_from_the_cluster(&app);
@@ -101,7 +121,11 @@ fn a_cluster_gives_the_same_results_and_loses_nothing_when_a_worker_dies() {
         }
         // A backend that is killed takes its whole server down, which then recovers.
         let (host, port) = workers[fault % 3].split_once(", ").unwrap();
-        let on_worker = |sql: &str| app.sql(&format!("SELECT success FROM master_run_on_worker(ARRAY[{host}], ARRAY[{port}], ARRAY[$${sql}$$], false)"));
+        let on_worker = |sql: &str| {
+            app.sql(&format!(
+                "SELECT success FROM master_run_on_worker(ARRAY[{host}], ARRAY[{port}], ARRAY[$${sql}$$], false)"
+            ))
+        };
         assert_eq!(on_worker("COPY (SELECT 1) TO PROGRAM 'kill -9 $PPID'"), ["f"]);
         sleep(Duration::from_millis(200));
         eventually("the worker is back", || on_worker("SELECT 1") == ["t"]);

@@ -64,7 +64,12 @@ impl Drop for StopOnDrop<'_> {
 }
 
 /// `cause` brings about the fault of a number, for about a pause.
-pub fn exactly_once_under(app: &App, mut services: [Service; 2], faults: usize, cause: impl Fn(usize, &mut [Service; 2], Duration)) {
+pub fn exactly_once_under(
+    app: &App,
+    mut services: [Service; 2],
+    faults: usize,
+    cause: impl Fn(usize, &mut [Service; 2], Duration),
+) {
     let (ports, key) = ([services[0].port, services[1].port], app.key.as_str());
     let (acknowledged, stop) = (&[0, 0].map(AtomicU64::new), &AtomicBool::new(false));
     let mut dice = StdRng::seed_from_u64(1);
@@ -75,7 +80,7 @@ pub fn exactly_once_under(app: &App, mut services: [Service; 2], faults: usize, 
         let stopper = StopOnDrop(stop);
         for fault in 0..faults {
             let pause = Duration::from_millis(dice.random_range(20..400));
-cause(fault, &mut services, pause);
+            cause(fault, &mut services, pause);
             let before = [0, 1].map(|service| acknowledged[service].load(SeqCst));
             eventually("both services resume", || {
                 (0..2).all(|service| acknowledged[service].load(SeqCst) > before[service] + 10)
@@ -98,21 +103,20 @@ fn nothing_acknowledged_is_lost_or_doubled_under_faults() {
     let app = App::on_cluster("crashing");
     let proxy = Proxy::to_database(&app.url);
     let services = [0, 1].map(|_| Service::start(&proxy.url, &app.key, 0, &FLAGS));
-exactly_once_under(&app, services, size(8, 104), |fault, services, pause|             match fault % 4 {
-                0 => {
-                    let which = fault / 4 % 2;
-                    services[which].process.kill().unwrap();
-                    sleep(pause);
-                    services[which] = Service::start(&proxy.url, &app.key, services[which].port, &FLAGS);
-                }
-                1 => app.cluster.crash(pause).unwrap(),
-                kind => {
-                    proxy.set(if kind == 2 { Link::Cut } else { Link::Silent });
-                    sleep(pause);
-                    proxy.set(Link::Up);
-                }
-            }
-);
+    exactly_once_under(&app, services, size(8, 104), |fault, services, pause| match fault % 4 {
+        0 => {
+            let which = fault / 4 % 2;
+            services[which].process.kill().unwrap();
+            sleep(pause);
+            services[which] = Service::start(&proxy.url, &app.key, services[which].port, &FLAGS);
+        }
+        1 => app.cluster.crash(pause).unwrap(),
+        kind => {
+            proxy.set(if kind == 2 { Link::Cut } else { Link::Silent });
+            sleep(pause);
+            proxy.set(Link::Up);
+        }
+    });
 }
 
 #[test]

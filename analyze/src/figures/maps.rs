@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::{
-    heat::{Heat, Side, passes},
+    heat::{Heat, Side, routes},
     observe::{Layer, SheetGrids},
     plan::Plan,
     report::{Map, MapKind, Maps},
@@ -38,8 +38,7 @@ pub fn of_sheet(plan: &Plan<'_>, views: &Views, index: usize) -> Maps {
         maps.extend((layer.drawn > 0).then(|| (kind, of_events(layer))));
     }
     if let Some(traffic) = &traffic {
-        let routes =
-            if sheet.frame.is_strip() { Vec::new() } else { passes::routes(&sheet.frame, &grids.movement.flow) };
+        let routes = if sheet.frame.is_strip() { Vec::new() } else { routes::find(&sheet.frame, &grids.movement.flow) };
         maps.insert(MapKind::Traffic, Map { routes, ..map(&grids.samples, Heat::Traffic((**traffic).clone())) });
         if let Some(weights) = all.detail.risk.get(&index) {
             maps.insert(

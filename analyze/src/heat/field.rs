@@ -10,6 +10,13 @@ pub struct Field {
     pub values: Vec<f32>,
 }
 
+/// The pixels on either side of a place along an axis, and how far it is from the first to the second.
+#[inline]
+fn between(at: f32, size: usize) -> (usize, usize, f32) {
+    let at = (at - 0.5).clamp(0.0, (size - 1) as f32);
+    (at as usize, (at as usize + 1).min(size - 1), at - (at as usize) as f32)
+}
+
 impl Field {
     /// Every weight of a grid over `frame`'s pixels, as a blob whose peak is that weight.
     pub fn splat(frame: &Frame, grid: &Grid) -> Self {
@@ -28,21 +35,54 @@ impl Field {
             height: down,
             values: counts.to_dense(across * down).iter().map(|n| *n as f32).collect(),
         };
-        let pixels = (0..frame.height).flat_map(|y| (0..frame.width).map(move |x| [x as f32 + 0.5, y as f32 + 0.5]));
-        Self {
-            width: frame.width,
-            height: frame.height,
-            values: pixels.map(|[x, y]| coarse.sample([x / side, y / side])).collect(),
+        let centres = |pixels: usize| (0..pixels).map(move |at| (at as f32 + 0.5) / side);
+        let mut values = vec![0.0; frame.width * frame.height];
+        coarse
+            .resample(centres(frame.width), centres(frame.height), |[x, y], value| values[y * frame.width + x] = value);
+        Self { width: frame.width, height: frame.height, values }
+    }
+
+    /// What `sample` gives at every crossing of `columns` and `rows`, where that is inside the field and not zero.
+    #[inline]
+    pub fn resample(
+        &self,
+        columns: impl Iterator<Item = f32>,
+        rows: impl Iterator<Item = f32>,
+        mut visit: impl FnMut([usize; 2], f32),
+    ) {
+        let inside = |size: usize| {
+            move |(number, at): (usize, f32)| (0.0..size as f32).contains(&at).then(|| (number, between(at, size)))
+        };
+        let columns: Vec<_> = columns.enumerate().filter_map(inside(self.width)).collect();
+        let mut line = vec![0.0; self.width];
+        for (y, (top, bottom, down)) in rows.enumerate().filter_map(inside(self.height)) {
+            let [upper, lower] = [top, bottom].map(|row| &self.values[row * self.width..][..self.width]);
+            line.iter_mut()
+                .zip(upper.iter().zip(lower))
+                .for_each(|(value, (upper, lower))| *value = upper * (1.0 - down) + lower * down);
+            // Most of a map is empty, and a stretch can be seen to be so far faster than its pixels can be visited.
+            for stretch in columns.chunks(32) {
+                let ends = [stretch[0].1, stretch[stretch.len() - 1].1];
+                if line[ends[0].0.min(ends[1].0)..=ends[0].1.max(ends[1].1)]
+                    .iter()
+                    .fold(0, |bits, value| bits | value.to_bits())
+                    == 0
+                {
+                    continue;
+                }
+                for &(x, (left, right, across)) in stretch {
+                    let value = line[left] * (1.0 - across) + line[right] * across;
+                    if value != 0.0 {
+                        visit([x, y], value);
+                    }
+                }
+            }
         }
     }
 
     /// Bilinear, with each value at the centre of its pixel.
     #[inline]
     pub fn sample(&self, [x, y]: [f32; 2]) -> f32 {
-        let between = |at: f32, size: usize| {
-            let at = (at - 0.5).clamp(0.0, (size - 1) as f32);
-            (at as usize, (at as usize + 1).min(size - 1), at - (at as usize) as f32)
-        };
         let ((left, right, across), (top, bottom, down)) = (between(x, self.width), between(y, self.height));
         let row = |y: usize| {
             self.values[y * self.width + left] * (1.0 - across) + self.values[y * self.width + right] * across

@@ -4,11 +4,17 @@ use rayon::prelude::*;
 
 use super::{Frame, Spot};
 
-/// Starts as a list and turns into an array when that is smaller, so thousands of quiet levels cost little.
+const RUN: usize = 64;
+const NO_RUN: u32 = u32::MAX;
+
+/// Starts as a list, and turns into runs of cells that exist only where there is weight. So thousands of levels, quiet
+/// or busy, cost little.
 #[derive(Clone, Debug, Default)]
 pub struct Grid {
     listed: Vec<(u32, u32)>,
-    dense: Vec<u32>,
+    /// Each run's place in `runs`.
+    places: Vec<u32>,
+    runs: Vec<[u32; RUN]>,
 }
 
 impl Grid {
@@ -16,7 +22,8 @@ impl Grid {
     pub fn of_points(frame: &Frame, points: &[[f32; 3]]) -> Self {
         let share = points.len().div_ceil(rayon::current_num_threads()).max(1);
         let bin = |points: &[[f32; 3]]| {
-            let mut dense = vec![0; frame.width * frame.height];
+            let mut runs = vec![[0; RUN]; (frame.width * frame.height).div_ceil(RUN)];
+            let dense = runs.as_flattened_mut();
             // Finding cells and counting them are apart, so that the cache misses of the second overlap.
             let mut cells = Vec::with_capacity(1_024);
             for points in points.chunks(1_024) {
@@ -27,7 +34,7 @@ impl Grid {
                 }));
                 cells.iter().for_each(|cell| dense[*cell] += 1);
             }
-            Self { listed: Vec::new(), dense }
+            Self { listed: Vec::new(), places: (0..runs.len() as u32).collect(), runs }
         };
         let merged = points.par_chunks(share).map(bin).reduce_with(|mut grid, other| {
             grid.merge(other, frame.width * frame.height);
@@ -39,41 +46,67 @@ impl Grid {
     /// `cells` is the size of the whole grid.
     #[inline]
     pub fn add(&mut self, cell: usize, weight: u32, cells: usize) {
-        match self.dense.get_mut(cell) {
-            Some(total) => *total = total.saturating_add(weight),
-            None => {
-                self.listed.push((cell as u32, weight));
-                if self.listed.len() > cells / 4 {
-                    self.dense = self.to_dense(cells);
-                    self.listed = Vec::new();
-                }
-            }
+        match self.places.get(cell / RUN).and_then(|place| self.runs.get_mut(*place as usize)) {
+            Some(run) => run[cell % RUN] = run[cell % RUN].saturating_add(weight),
+            None => self.add_elsewhere(cell, weight, cells),
         }
     }
 
+    fn add_elsewhere(&mut self, cell: usize, weight: u32, cells: usize) {
+        if !self.places.is_empty() {
+            self.run(cell / RUN)[cell % RUN] = weight;
+            return;
+        }
+        self.listed.push((cell as u32, weight));
+        if self.listed.len() > cells / 16 {
+            self.places = vec![NO_RUN; cells.div_ceil(RUN)];
+            std::mem::take(&mut self.listed)
+                .into_iter()
+                .for_each(|(cell, weight)| self.add(cell as usize, weight, cells));
+        }
+    }
+
+    fn run(&mut self, number: usize) -> &mut [u32; RUN] {
+        if self.places[number] == NO_RUN {
+            self.places[number] = self.runs.len() as u32;
+            self.runs.push([0; RUN]);
+        }
+        &mut self.runs[self.places[number] as usize]
+    }
+
+    /// With their numbers.
+    fn each_run(&self) -> impl Iterator<Item = (usize, &[u32; RUN])> {
+        self.places.iter().enumerate().filter_map(|(number, place)| Some((number, self.runs.get(*place as usize)?)))
+    }
+
     pub fn merge(&mut self, mut other: Self, cells: usize) {
-        if self.dense.is_empty() {
+        if self.places.is_empty() {
             std::mem::swap(self, &mut other);
         }
-        self.dense.iter_mut().zip(&other.dense).for_each(|(total, weight)| *total = total.saturating_add(*weight));
+        for (number, run) in other.each_run() {
+            self.run(number).iter_mut().zip(run).for_each(|(total, weight)| *total = total.saturating_add(*weight));
+        }
         other.listed.into_iter().for_each(|(cell, weight)| self.add(cell as usize, weight, cells));
     }
 
     pub fn is_empty(&self) -> bool {
-        self.dense.is_empty() && self.listed.is_empty()
+        self.runs.is_empty() && self.listed.is_empty()
     }
 
     /// Cells with their weights. A cell may come more than once.
     pub fn entries(&self) -> impl Iterator<Item = (usize, u32)> {
-        let dense = self.dense.iter().copied().enumerate().filter(|(_, weight)| *weight > 0);
-        dense.chain(self.listed.iter().map(|(cell, weight)| (*cell as usize, *weight)))
+        let in_runs =
+            self.each_run().flat_map(|(number, run)| (number * RUN..).zip(*run)).filter(|(_, weight)| *weight > 0);
+        in_runs.chain(self.listed.iter().map(|(cell, weight)| (*cell as usize, *weight)))
     }
 
     pub fn to_dense(&self, cells: usize) -> Vec<u32> {
-        let mut dense = if self.dense.is_empty() { vec![0; cells] } else { self.dense.clone() };
+        let mut dense = vec![0; cells.next_multiple_of(RUN)];
+        self.each_run().for_each(|(number, run)| dense[number * RUN..][..RUN].copy_from_slice(run));
         self.listed
             .iter()
             .for_each(|(cell, weight)| dense[*cell as usize] = dense[*cell as usize].saturating_add(*weight));
+        dense.truncate(cells);
         dense
     }
 }

@@ -8,6 +8,7 @@ mod map;
 pub(crate) mod passes;
 pub(crate) mod peaks;
 mod placement;
+pub(crate) mod routes;
 
 pub use field::Field;
 pub use frame::{Frame, Spot};

@@ -2,18 +2,20 @@
 
 use super::{Frame, Grid};
 
-/// A pass counts for every cell this near to its line, in cells.
+/// A pass counts for every cell this near to its line, across and down.
 const REACH: i32 = 2;
+const SIDE: i32 = 2 * REACH + 1;
 /// Coming back counts as a new pass only after this many cells elsewhere.
-const AWAY_CELLS: u64 = 12;
+const AWAY_CELLS: usize = 12;
 /// The neighbours of a cell, clockwise from the right.
-const STEPS: [[i32; 2]; 8] = [[1, 0], [1, 1], [0, 1], [-1, 1], [-1, 0], [-1, -1], [0, -1], [1, -1]];
-const MOST_ROUTES: usize = 5;
+pub const STEPS: [[i32; 2]; 8] = [[1, 0], [1, 1], [0, 1], [-1, 1], [-1, 0], [-1, -1], [0, -1], [1, -1]];
+/// Their places there, by `3 * (y + 1) + x + 1`.
+const DIRECTIONS: [usize; 9] = [5, 6, 7, 4, 0, 0, 3, 2, 1];
 
 /// A point of a path, in pixels, and its time in seconds.
 pub type Sample = ([f32; 2], f64);
 
-/// Counts by coarse cell.
+/// Counts by coarse cell. They are complete once [`Movement::settle`] has run.
 #[derive(Clone, Debug, Default)]
 pub struct Movement {
     /// Passes through the cell.
@@ -22,6 +24,32 @@ pub struct Movement {
     pub near: Grid,
     /// Steps out of it, for each of eight directions.
     pub flow: Grid,
+    /// Like `flow`, for steps that do not come near their path's own tracks. Each brings the same cells within reach as
+    /// any other from that cell in that direction, so those are counted once, at the end.
+    onward: Grid,
+}
+
+/// Set, beside the others, when the offset is zero.
+const SAME_CELL: u32 = 1 << 31;
+
+/// The cells around one that are also within reach of a cell at `offset` from it, a bit for each, row by row.
+#[inline]
+fn within_reach_of([x, y]: [i32; 2]) -> u32 {
+    const FAR: usize = 4 * REACH as usize + 1;
+    static BY_OFFSET: [[u32; FAR + 1]; FAR + 1] = {
+        let (mut table, mut at) = ([[0; FAR + 1]; FAR + 1], 0);
+        while at < FAR * FAR * (SIDE * SIDE) as usize {
+            let (x, y, bit) = (at % FAR, at / FAR % FAR, (at / FAR / FAR) as i32);
+            let is_near =
+                (bit % SIDE + REACH - x as i32).abs() <= REACH && (bit / SIDE + REACH - y as i32).abs() <= REACH;
+            table[y][x] |= (is_near as u32) << bit;
+            at += 1;
+        }
+        table[FAR / 2][FAR / 2] |= SAME_CELL;
+        table
+    };
+    let [x, y] = [x, y].map(|offset| ((offset + 2 * REACH) as usize).min(FAR));
+    BY_OFFSET[y][x]
 }
 
 impl Movement {
@@ -30,127 +58,133 @@ impl Movement {
         self.through.merge(other.through, across * down);
         self.near.merge(other.near, across * down);
         self.flow.merge(other.flow, across * down * STEPS.len());
+        self.onward.merge(other.onward, across * down * STEPS.len());
     }
-}
 
-/// Calls `visit` with each cell that the path enters, whether or not it is inside the frame.
-pub fn walk(frame: &Frame, path: &[Sample], mut visit: impl FnMut([i32; 2])) {
-    let (side, across, down) = frame.cells();
-    let mut last = None;
-    let mut enter = |point: [f32; 2]| {
-        let cell = point.map(|axis| axis.floor() as i32);
-        if last.replace(cell) != Some(cell) {
-            visit(cell);
+    pub fn settle(&mut self, frame: &Frame) {
+        let ((_, across, down), onward) = (frame.cells(), std::mem::take(&mut self.onward));
+        for (at, steps) in onward.entries() {
+            let (from, [x, y]) = (at / STEPS.len(), STEPS[at % STEPS.len()]);
+            let cell = [(from % across) as i32 + x, (from / across) as i32 + y];
+            self.through.add(cell[1] as usize * across + cell[0] as usize, steps, across * down);
+            self.add_near(cell, within_reach_of([-x, -y]), steps, [across, down]);
         }
-    };
-    let mut from: Option<[f32; 2]> = None;
-    for (pixel, _) in path {
-        let to = pixel.map(|axis| axis / side);
-        if let Some(from) = from.replace(to) {
-            let length = (to[0] - from[0]).abs().max((to[1] - from[1]).abs());
-            // Half the map in one sample is a teleport, not a walk.
-            let steps = if length > across.max(down) as f32 / 2.0 { 1 } else { length as u32 + 1 };
-            (1..steps).for_each(|step| {
-                enter([0, 1].map(|axis| from[axis] + (to[axis] - from[axis]) * step as f32 / steps as f32))
-            });
-        }
-        enter(to);
+        self.flow.merge(onward, across * down * STEPS.len());
     }
-}
 
-pub fn cell_index([x, y]: [i32; 2], across: usize, down: usize) -> Option<usize> {
-    ((x as usize) < across && (y as usize) < down).then(|| y as usize * across + x as usize)
-}
+    /// For the cells within reach of `cell`, but for those that are `counted` already.
+    fn add_near(&mut self, [x, y]: [i32; 2], counted: u32, passes: u32, [across, down]: [usize; 2]) {
+        let mut fresh = within_reach_of([0, 0]) & !counted & !SAME_CELL;
+        while fresh != 0 {
+            let bit = fresh.trailing_zeros() as i32;
+            if let Some(index) = cell_index([x + bit % SIDE - REACH, y + bit / SIDE - REACH], across, down) {
+                self.near.add(index, passes, across * down);
+            }
+            fresh &= fresh - 1;
+        }
+    }
 
-/// Remembers when each cell was last passed. The clock only rises, so it serves every map without being cleared.
-#[derive(Default)]
-pub struct Tracer {
-    clock: u64,
-    through: Vec<u64>,
-    near: Vec<u64>,
-}
-
-impl Tracer {
     /// `at_risk` is whether this path also counts in the denominator of risk.
-    pub fn trace(&mut self, frame: &Frame, path: &[Sample], at_risk: bool, movement: &mut Movement) {
+    pub fn trace(&mut self, frame: &Frame, path: &[Sample], at_risk: bool) {
+        const NOWHERE: [i32; 2] = [i32::MIN / 2; 2];
         let (_, across, down) = frame.cells();
-        let cells = across * down;
-        self.through.resize(cells.max(self.through.len()), 0);
-        self.near.resize(cells.max(self.near.len()), 0);
-        self.clock += AWAY_CELLS + 1;
-        let mut previous: Option<([i32; 2], usize)> = None;
+        let (mut recent, mut clock) = ([NOWHERE; 16], AWAY_CELLS + 1);
+        // When the path last moved each way along each axis, and last jumped or left the frame. Unless it has lately
+        // done that or turned back, it cannot be near its own tracks.
+        let (mut moved, mut broken) = ([[0; 3]; 2], 0);
         walk(frame, path, |cell| {
-            self.clock += 1;
-            let Some(index) = cell_index(cell, across, down) else { return };
-            if self.clock - std::mem::replace(&mut self.through[index], self.clock) > AWAY_CELLS {
-                movement.through.add(index, 1, cells);
-            }
-            if let Some((from, from_index)) = previous.replace((cell, index))
-                && let Some(direction) = STEPS.iter().position(|step| *step == [cell[0] - from[0], cell[1] - from[1]])
-            {
-                movement.flow.add(from_index * STEPS.len() + direction, 1, cells * STEPS.len());
-            }
-            for y in (cell[1] - REACH).max(0)..=(cell[1] + REACH).min(down as i32 - 1) {
-                let reach = if !at_risk { -1 } else { REACH - i32::from((y - cell[1]).abs() == REACH) };
-                for x in (cell[0] - reach).max(0)..=(cell[0] + reach).min(across as i32 - 1) {
-                    let index = y as usize * across + x as usize;
-                    if self.clock - std::mem::replace(&mut self.near[index], self.clock) > AWAY_CELLS {
-                        movement.near.add(index, 1, cells);
-                    }
+            let (from, index) = (recent[clock % recent.len()], cell_index(cell, across, down));
+            clock += 1;
+            recent[clock % recent.len()] = if index.is_some() { cell } else { NOWHERE };
+            let behind = |[x, y]: [i32; 2]| within_reach_of([x - cell[0], y - cell[1]]);
+            let tracks =
+                || (1..AWAY_CELLS + 1).fold(0, |counted, back| counted | behind(recent[(clock - back) % recent.len()]));
+            let step = [(cell[0] - from[0] + 1) as usize, (cell[1] - from[1] + 1) as usize];
+            if index.is_some() && step[0] < 3 && step[1] < 3 {
+                (moved[0][step[0]], moved[1][step[1]]) = (clock, clock);
+                let turned = moved[0][0].min(moved[0][2]).max(moved[1][0].min(moved[1][2]));
+                let at =
+                    (from[1] as usize * across + from[0] as usize) * STEPS.len() + DIRECTIONS[3 * step[1] + step[0]];
+                if at_risk && (clock > turned.max(broken) + AWAY_CELLS || tracks() == behind(from)) {
+                    return self.onward.add(at, 1, across * down * STEPS.len());
                 }
+                self.flow.add(at, 1, across * down * STEPS.len());
+            } else if clock > AWAY_CELLS + 2 {
+                broken = clock;
+            }
+            if let Some((index, counted)) = index.map(|index| (index, tracks())) {
+                if counted & SAME_CELL == 0 {
+                    self.through.add(index, 1, across * down);
+                }
+                self.add_near(cell, if at_risk { counted } else { u32::MAX }, 1, [across, down]);
             }
         });
     }
 }
 
-/// The most travelled lines, in pixels, each found by following the heaviest steps both ways from the heaviest left.
-pub fn routes(frame: &Frame, flow: &Grid) -> Vec<Vec<[f32; 2]>> {
+/// Calls `visit` with each cell that the path enters, whether or not it is inside the frame.
+#[inline]
+pub fn walk(frame: &Frame, path: &[Sample], mut visit: impl FnMut([i32; 2])) {
+    // In 65,536ths of a cell.
+    const BITS: u32 = 16;
     let (side, across, down) = frame.cells();
-    let flow = flow.to_dense(across * down * STEPS.len());
-    let mut taken = vec![false; across * down];
-    let mut routes = Vec::new();
-    let busiest = flow.iter().copied().max().unwrap_or(0);
-    for _ in 0..8 * MOST_ROUTES {
-        let free = flow.iter().enumerate().filter(|(at, _)| !taken[at / STEPS.len()]);
-        let Some((seed, &weight)) = free.max_by_key(|(_, weight)| **weight).filter(|(_, w)| **w >= 5.max(busiest / 5))
-        else {
-            break;
-        };
-        let start = [(seed / STEPS.len() % across) as i32, (seed / STEPS.len() / across) as i32];
-        let mut line = vec![start];
-        for sign in [-1, 1] {
-            line.reverse();
-            // Never more than a right angle from the first step, so that a route cannot curl up on itself.
-            let (mut cell, heading) = (start, seed % STEPS.len());
-            loop {
-                let choices = [6, 7, 0, 1, 2].into_iter().filter_map(|turn| {
-                    let direction = (heading + turn) % STEPS.len();
-                    let next = [0, 1].map(|axis| cell[axis] + sign * STEPS[direction][axis]);
-                    let next_index =
-                        cell_index(next, across, down).filter(|index| !taken[*index] && !line.contains(&next))?;
-                    let leaving = if sign > 0 { cell_index(cell, across, down)? } else { next_index };
-                    Some((flow[leaving * STEPS.len() + direction], direction, next))
-                });
-                let Some((_, _, next)) = choices.max().filter(|choice| choice.0 >= 4.max(weight / 25)) else {
-                    break;
-                };
-                cell = next;
-                line.push(next);
+    let (mut last, mut from) = ([i32::MIN; 2], None);
+    for (pixel, _) in path {
+        let to = pixel.map(|axis| ((axis / side).clamp(-1e6, 1e6) * (1 << BITS) as f32) as i64);
+        let from = from.replace(to).unwrap_or(to);
+        let length = (to[0] - from[0]).abs().max((to[1] - from[1]).abs()) >> BITS;
+        // Half the map in one sample is a teleport, not a walk.
+        let steps = if length > across.max(down) as i64 / 2 { 1 } else { length + 1 };
+        let stride = [0, 1].map(|axis| (to[axis] - from[axis]) / steps);
+        for left in (0..steps).rev() {
+            let cell = [0, 1].map(|axis| ((to[axis] - left * stride[axis]) >> BITS) as i32);
+            if std::mem::replace(&mut last, cell) != cell {
+                visit(cell);
             }
         }
-        for [x, y] in &line {
-            let around = (-3..=3).flat_map(|dy| (-3..=3).map(move |dx| [x + dx, y + dy]));
-            around.filter_map(|cell| cell_index(cell, across, down)).for_each(|index| taken[index] = true);
-        }
-        // Milling about in a busy spot gives a long line that goes nowhere.
-        let ([x, y], [end_x, end_y]) = (line[0], line[line.len() - 1]);
-        let reach = (end_x - x).abs().max((end_y - y).abs()) as usize;
-        if reach >= 8 && 2 * reach >= line.len() && routes.len() < MOST_ROUTES {
-            let centre = |cells: &[[i32; 2]]| {
-                [0, 1].map(|axis| (cells.iter().map(|cell| cell[axis] as f32).sum::<f32>() / 3.0 + 0.5) * side)
-            };
-            routes.push(line.windows(3).map(centre).collect());
-        }
     }
-    routes
+}
+
+#[inline]
+pub fn cell_index([x, y]: [i32; 2], across: usize, down: usize) -> Option<usize> {
+    ((x as usize) < across && (y as usize) < down).then(|| y as usize * across + x as usize)
+}
+
+#[cfg(test)]
+mod tests {
+    use playheat_schema::settings::{Bounds, Plane};
+    use rand::{RngExt, SeedableRng, rngs::StdRng};
+
+    use super::*;
+
+    #[test]
+    fn passes_are_those_that_remembering_every_cell_s_last_visit_would_count() {
+        let frame = Frame::new(Plane::Xy, Bounds { left: 0.0, right: 100.0, top: 0.0, bottom: 100.0 }, 100, 2.0);
+        let ((_, across, down), mut dice) = (frame.cells(), StdRng::seed_from_u64(1));
+        let (mut movement, mut expected) = (Movement::default(), [0, 1].map(|_| vec![0; across * down]));
+        for number in 0..600 {
+            let (stride, mut at) = ([3.0, 12.0, 40.0, 90.0][number % 4], [50.0_f32; 2]);
+            let step = |_| (at = at.map(|axis| axis + dice.random_range(-stride..stride)), (at, 0.0)).1;
+            let path: Vec<Sample> = (0..12).map(step).collect();
+            let at_risk = number % 5 > 0;
+            movement.trace(&frame, &path, at_risk);
+            let (mut visits, mut clock) = ([0, 1].map(|_| vec![0; across * down]), AWAY_CELLS);
+            walk(&frame, &path, |[x, y]| {
+                clock += 1;
+                let reaches = [0, if at_risk { REACH } else { -1 }]
+                    .into_iter()
+                    .filter(|_| cell_index([x, y], across, down).is_some());
+                for (grid, reach) in reaches.enumerate() {
+                    let around = (-reach..=reach).flat_map(|dy| (-reach..=reach).map(move |dx| [x + dx, y + dy]));
+                    for index in around.filter_map(|cell| cell_index(cell, across, down)) {
+                        expected[grid][index] +=
+                            u32::from(clock - std::mem::replace(&mut visits[grid][index], clock) > AWAY_CELLS);
+                    }
+                }
+            });
+        }
+        assert!(movement.onward.entries().count() > 1_000);
+        movement.settle(&frame);
+        assert!([movement.through, movement.near].map(|grid| grid.to_dense(across * down)) == expected);
+    }
 }

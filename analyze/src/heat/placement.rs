@@ -66,6 +66,11 @@ impl Affine {
         self.is_within(0.01)
     }
 
+    /// Whether each coordinate of a result depends on only that coordinate of the point.
+    pub fn is_separable(&self) -> bool {
+        self.is_within(1e-9)
+    }
+
     fn is_within(&self, slope: f64) -> bool {
         self.across[1].abs() < slope * self.across[0].abs() && self.up[0].abs() < slope * self.up[1].abs()
     }

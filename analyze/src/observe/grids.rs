@@ -9,7 +9,7 @@ use super::Seen;
 use crate::{
     heat::{
         Frame, Grid, Spot,
-        passes::{Movement, Sample, Tracer},
+        passes::{Movement, Sample},
         peaks::distance,
     },
     plan::{Level, Sheet},
@@ -112,13 +112,14 @@ pub fn path(attempt: &Try<'_>, level: &Level, sheet: &Sheet) -> Vec<Sample> {
         .iter()
         .filter(|row| is_player(row.kind) && row.level == level.id)
         .map(|row| (level.position(row), row.time));
-    points
-        .filter(|(point, _)| sheet.holds(*point))
-        .filter_map(|(point, time)| Some((sheet.frame.spot(point).pixel()?, time)))
-        .collect()
+    let mut path = Vec::with_capacity(attempt.rows.len());
+    for (point, time) in points.filter(|(point, _)| sheet.holds(*point)) {
+        path.extend(sheet.frame.spot(point).pixel().map(|pixel| (pixel, time)));
+    }
+    path
 }
 
-pub fn add_player(seen: &Seen<'_>, sheets: &mut FxHashMap<usize, SheetGrids>, tracer: &mut Tracer) {
+pub fn add_player(seen: &Seen<'_>, sheets: &mut FxHashMap<usize, SheetGrids>) {
     let plan = seen.plan;
     let mut sampling = Sampling::default();
     let mut own_deaths: FxHashMap<usize, Vec<[f32; 2]>> = FxHashMap::default();
@@ -160,7 +161,7 @@ pub fn add_player(seen: &Seen<'_>, sheets: &mut FxHashMap<usize, SheetGrids>, tr
                     .for_each(|point| grids.quits.add(frame, point));
             }
             if !plan.quick && sampling.covers(attempt) {
-                tracer.trace(frame, &path(attempt, level, sheet), counted, &mut grids.movement);
+                grids.movement.trace(frame, &path(attempt, level, sheet), counted);
                 grids.traced_tries += u64::from(counted);
             }
         }

@@ -22,7 +22,6 @@ pub use tally::{Key, Measure, Tally, Where};
 
 use crate::{
     filter::{self, Selection},
-    heat::passes::Tracer,
     plan::Plan,
     source::{Id, LONG_PAST, Row},
     tries::{History, Try},
@@ -99,13 +98,13 @@ pub struct Summary {
 }
 
 impl Summary {
-    fn add_player(&mut self, seen: &Seen<'_>, tries: &mut TryTable, tracer: &mut Tracer) {
+    fn add_player(&mut self, seen: &Seen<'_>, tries: &mut TryTable) {
         if self.count_events(seen) || !seen.tries.is_empty() {
             self.players += 1;
             tries.add_player(seen);
             let deeper = if seen.plan.quick { &[][..] } else { &DEEPER_OBSERVERS };
             TABLE_OBSERVERS.iter().chain(deeper).for_each(|observe| observe(seen, &mut self.tally));
-            grids::add_player(seen, &mut self.sheets, tracer);
+            grids::add_player(seen, &mut self.sheets);
             self.tally.end_player();
         }
     }

@@ -5,33 +5,31 @@
 
 use std::collections::BTreeMap;
 
+use rayon::prelude::*;
+
 use super::{Seen, Summary, counts::TryTable};
-use crate::{Result, filter::Selection, heat::passes::Tracer, plan::Plan, tries::History};
+use crate::{Result, filter::Selection, plan::Plan, tries::History};
 
 pub struct Sums<'a> {
     plan: &'a Plan<'a>,
     selections: &'a [Selection],
     /// By the selections that share it, a bit for each.
     shared: BTreeMap<u32, Summary>,
-    tracer: Tracer,
 }
 
 impl<'a> Sums<'a> {
     pub fn new(plan: &'a Plan<'a>, selections: &'a [Selection]) -> Self {
-        Self { plan, selections, shared: BTreeMap::new(), tracer: Tracer::default() }
+        Self { plan, selections, shared: BTreeMap::new() }
     }
 
     pub fn add_part(&mut self, histories: &[History<'_>]) -> Result<()> {
         let (whole, mut tries) = (&self.selections[0], BTreeMap::<u32, TryTable>::new());
         for history in histories {
             let mut observe = |sharers: u32, seen: Seen<'_>| {
-                self.shared.entry(sharers).or_default().add_player(
-                    &seen,
-                    tries.entry(sharers).or_default(),
-                    &mut self.tracer,
-                );
+                self.shared.entry(sharers).or_default().add_player(&seen, tries.entry(sharers).or_default());
             };
-            let (mut sharers, contexts) = (1, history.player.contexts());
+            let (mut sharers, contexts) =
+                (1, if self.selections.len() > 1 { history.player.contexts() } else { Vec::new() });
             for (at, selection) in self.selections.iter().enumerate().skip(1) {
                 if selection.sees_the_same(whole, &contexts, self.plan.names) {
                     sharers |= 1 << at;
@@ -53,10 +51,27 @@ impl<'a> Sums<'a> {
 
     pub fn by_selection(all: Vec<Self>, plan: &Plan<'_>, selections: usize) -> Vec<Summary> {
         let mut summaries = vec![Summary::default(); selections];
-        for (sharers, summary) in all.into_iter().flat_map(|sums| sums.shared) {
-            let totals: Vec<_> = summaries.iter_mut().enumerate().filter(|(at, _)| sharers >> at & 1 == 1).collect();
-            let copies = std::iter::repeat_n(summary, totals.len());
-            totals.into_iter().zip(copies).for_each(|((_, total), summary)| total.merge(summary, plan));
+        let mut shared: BTreeMap<u32, Summary> = BTreeMap::new();
+        all.into_iter()
+            .flat_map(|sums| sums.shared)
+            .for_each(|(sharers, summary)| shared.entry(sharers).or_default().merge(summary, plan));
+        for (sharers, mut summary) in shared {
+            summary.sheets.par_iter_mut().for_each(|(sheet, grids)| grids.movement.settle(&plan.sheets[*sheet].frame));
+            // Routes are drawn for the whole report alone, and their counts are the bulk of a summary.
+            let flows: Vec<_> = summary
+                .sheets
+                .iter_mut()
+                .map(|(sheet, grids)| (*sheet, std::mem::take(&mut grids.movement.flow)))
+                .collect();
+            (1..selections)
+                .filter(|at| sharers >> at & 1 == 1)
+                .for_each(|at| summaries[at].merge(summary.clone(), plan));
+            if sharers & 1 == 1 {
+                flows
+                    .into_iter()
+                    .for_each(|(sheet, flow)| summary.sheets.entry(sheet).or_default().movement.flow = flow);
+                summaries[0].merge(summary, plan);
+            }
         }
         summaries
     }

@@ -20,8 +20,9 @@ use crate::Result;
 
 /// Up to this many events, parts stay in memory between passes. That is about 300 MB.
 const MOST_KEPT: u64 = 3_000_000;
-/// A part reads a file from every day, so with many days a small part would mostly read other parts' players.
-const PART_EVENTS: std::ops::RangeInclusive<u64> = 200_000..=2_000_000;
+/// Small parts stay in the processor's cache. But a part reads a file from every day, so with many days a small one
+/// would mostly read other parts' players.
+const PART_EVENTS: std::ops::RangeInclusive<u64> = cache::FILE_EVENTS..=2_000_000;
 
 pub struct Stored {
     names: Names,

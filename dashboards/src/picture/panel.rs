@@ -47,31 +47,27 @@ impl Backdrop {
             .as_ref()
             .map_or(Self::Plain, |passes| Self::Outline(Heat::Traffic((**passes).clone()).field(&map.sheet.frame)))
     }
+}
 
-    fn colour(&self, pixel: At) -> [u8; 3] {
-        let mut colour = GROUND;
-        match self {
-            Self::Image(image, from_frame) => {
-                let [x, y] = from_frame.apply(pixel).map(|axis| axis as f32);
-                let (right, bottom) = (image.width() as f32, image.height() as f32);
-                let inside = (0.0..=right).contains(&x) && (0.0..=bottom).contains(&y);
-                let sampled = image::imageops::interpolate_bilinear(
-                    image,
-                    (x - 0.5).clamp(0.0, right - 1.0),
-                    (y - 0.5).clamp(0.0, bottom - 1.0),
-                );
-                if let Some(image::Rgba(pixel)) = sampled.filter(|_| inside) {
-                    blend(&mut colour, pixel);
-                }
-            }
-            Self::Outline(passes) => {
-                let passes = passes.sample(pixel.map(|axis| axis as f32));
-                blend(&mut colour, [TRODDEN[0], TRODDEN[1], TRODDEN[2], (150.0 * passes / (passes + 2.0)) as u8]);
-            }
-            Self::Plain => {}
-        }
-        colour
+/// Bilinear. Outside the image it is clear.
+#[inline]
+fn image_colour(image: &RgbaImage, [x, y]: At) -> [u8; 4] {
+    let (width, height) = (image.width() as usize, image.height() as usize);
+    if !(0.0..=width as f64).contains(&x) || !(0.0..=height as f64).contains(&y) {
+        return [0; 4];
     }
+    // In 256ths of a pixel, from the first one's centre.
+    let [(left, right, across), (top, bottom, down)] = [(x, width), (y, height)].map(|(at, size)| {
+        let fine = ((256.0 * at) as u32).saturating_sub(128) as usize;
+        ((fine >> 8).min(size - 1), ((fine >> 8) + 1).min(size - 1), fine as u32 & 255)
+    });
+    let pixels = image.as_raw().as_chunks::<4>().0;
+    let row = |y: usize| {
+        let (one, other) = (pixels[y * width + left], pixels[y * width + right]);
+        [0, 1, 2, 3].map(|part| u32::from(one[part]) * (256 - across) + u32::from(other[part]) * across)
+    };
+    let (upper, lower) = (row(top), row(bottom));
+    [0, 1, 2, 3].map(|part| ((upper[part] * (256 - down) + lower[part] * down) >> 16) as u8)
 }
 
 /// Greyer, and about as bright whatever the original, so that all strong colour in the picture is heat.
@@ -113,17 +109,47 @@ impl Panel {
         }
     }
 
-    pub fn paint_backdrop(&self, canvas: &mut Canvas, backdrop: &Backdrop) {
-        self.each_pixel(canvas, |pixel, at| pixel.copy_from_slice(&backdrop.colour(at)));
-    }
-
-    pub fn paint_heat(&self, canvas: &mut Canvas, field: &Field, scale: &Scale, palette: &Palette) {
+    /// Blends in the colour of the field's value wherever that is not zero.
+    fn paint_field(&self, canvas: &mut Canvas, field: &Field, colour: impl Fn(f32) -> [u8; 4]) {
+        let frame_from_canvas = self.canvas_from_frame.inverse();
+        if frame_from_canvas.is_separable() {
+            let along = |axis: usize| {
+                (0..self.size[axis])
+                    .map(move |at| frame_from_canvas.apply([(self.corner[axis] + at) as f64 + 0.5; 2])[axis] as f32)
+            };
+            let (pixels, width) = (canvas.rgb.as_chunks_mut::<3>().0, canvas.size[0]);
+            return field.resample(along(0), along(1), |[x, y], value| {
+                blend(&mut pixels[(self.corner[1] + y) * width + self.corner[0] + x], colour(value))
+            });
+        }
         self.each_pixel(canvas, |pixel, [x, y]| {
             let inside = (0.0..field.width as f64).contains(&x) && (0.0..field.height as f64).contains(&y);
             if inside && field.values[y as usize * field.width + x as usize] != 0.0 {
-                blend(pixel, palette[usize::from(scale.step(field.sample([x as f32, y as f32])))]);
+                blend(pixel, colour(field.sample([x as f32, y as f32])));
             }
         });
+    }
+
+    pub fn paint_backdrop(&self, canvas: &mut Canvas, backdrop: &Backdrop) {
+        let ground = GROUND.repeat(self.size[0]);
+        for y in self.corner[1]..self.corner[1] + self.size[1] {
+            canvas.rgb[3 * (y * canvas.size[0] + self.corner[0])..][..ground.len()].copy_from_slice(&ground);
+        }
+        match backdrop {
+            Backdrop::Image(image, from_frame) => {
+                self.each_pixel(canvas, |pixel, at| blend(pixel, image_colour(image, from_frame.apply(at))))
+            }
+            Backdrop::Outline(passes) => {
+                self.paint_field(canvas, passes, |passes| {
+                    [TRODDEN[0], TRODDEN[1], TRODDEN[2], (150.0 * passes / (passes + 2.0)) as u8]
+                });
+            }
+            Backdrop::Plain => {}
+        }
+    }
+
+    pub fn paint_heat(&self, canvas: &mut Canvas, field: &Field, scale: &Scale, palette: &Palette) {
+        self.paint_field(canvas, field, |value| palette[usize::from(scale.step(value))]);
     }
 
     pub fn place(&self, pixel: [f32; 2]) -> At {

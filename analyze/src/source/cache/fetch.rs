@@ -129,6 +129,7 @@ fn sessions_in(mut bytes: &[u8], names: &Names) -> Result<(Vec<Unsorted>, Used)>
         });
         let (session, mut last) = (&mut sessions[place], [(None, NONE); 5]);
         session.rows.reserve(pack.rows.len());
+        session.order.reserve(pack.rows.len());
         for stored in &pack.rows {
             for (field, id) in stored.name_ids.into_iter().enumerate() {
                 if last[field].0 != id {
