@@ -51,7 +51,7 @@ pub enum Error {
         "--where names `{key}`, which is no field or tag here. Use one of: level, build, platform, player, session, type, cause, name{tags}"
     )]
     UnknownKey { key: String, tags: String },
-    #[error("no player has the build `{build}`; the builds are: {known}")]
+    #[error("no player has the build or version `{build}`; there are: {known}")]
     UnknownBuild { build: String, known: String },
     #[error(transparent)]
     Store(#[from] playheat_store::Error),

@@ -84,11 +84,17 @@ impl Choice {
             plan,
             request,
         );
-        let look_up = |among: &Releases, text: &str, asked: &str| {
+        let look_up = |among: &Releases, text: &str, prefix: &str| {
             among.all.iter().map(|release| release.0).find(|id| plan.names.text(*id) == text).ok_or_else(|| {
-                let known: Vec<_> = builds.all.iter().rev().take(20).map(|build| plan.names.text(build.0)).collect();
+                let known: Vec<_> = among
+                    .all
+                    .iter()
+                    .rev()
+                    .take(20)
+                    .map(|release| format!("{prefix}{}", plan.names.text(release.0)))
+                    .collect();
                 Error::UnknownBuild {
-                    build: asked.to_owned(),
+                    build: format!("{prefix}{text}"),
                     known: if known.is_empty() { "none".into() } else { known.join(", ") },
                 }
             })
@@ -97,7 +103,7 @@ impl Choice {
             request.baseline.as_deref().and_then(|text| text.strip_prefix(VERSION_TAG)?.strip_prefix('='));
         let [asked, baseline] =
             [request.build.as_deref(), request.baseline.as_deref().filter(|_| baseline_version.is_none())]
-                .map(|build| build.map(|build| look_up(&builds, build, build)).transpose());
+                .map(|build| build.map(|build| look_up(&builds, build, "")).transpose());
         let (asked, baseline, mut warnings) = (asked?, baseline?, Vec::new());
         if plan.quick {
             let asked = Narrowing { build: asked, tag: None };
@@ -116,9 +122,8 @@ impl Choice {
         let tag = plan.tunings.tag.unwrap_or(NONE);
         let versions = Releases::new(order::versions(&plan.survey, build, plan.names), Key::Tag(tag), plan, request);
         let of_version = |version| Narrowing { build, tag: Some((tag, version)) };
-        let baseline_version = baseline_version.map(|version| {
-            look_up(&versions, if version == "0" { "" } else { version }, &format!("{VERSION_TAG}={version}"))
-        });
+        let baseline_version =
+            baseline_version.map(|version| look_up(&versions, if version == "0" { "" } else { version }, "tuning="));
         let version_pair = pair(versions.compared(None, baseline_version.transpose()?, plan), of_version);
         let advice =
             versions.advised(plan, "tuning version", &mut warnings).map_or(Narrowing { build, tag: None }, of_version);

@@ -172,6 +172,9 @@ pub struct Level {
     pub maps: Maps,
     pub floors: Vec<Floor>,
     pub hotspots: Vec<Hotspot>,
+    /// Of its players, those in the build and version that findings are about.
+    #[serde(skip)]
+    pub judged_players: u64,
     /// Filled in when the report is written, like every path here.
     pub page: String,
 }

@@ -23,7 +23,7 @@ pub async fn run(context: &Context, arguments: Arguments) -> Result<()> {
         .ok_or_else(|| anyhow!(Usage("say whom to erase, with --player ID or --session ID")))?;
     let (mut connection, game) = context.open_game(&arguments.game).await?;
     let (sessions, events) = connection.db.erase(&game, subject).await?;
-    playheat_analyze::source::sweep(&mut connection.db, &context::cache_dir(), true).await?;
+    playheat_analyze::source::sweep(&mut connection.db, &context::cache_dir(), (events > 0).then_some(&game)).await?;
     if sessions == 0 {
         tracing::warn!("Nothing is stored under that id. Check its spelling; it is refused from now on all the same.");
     }

@@ -33,7 +33,7 @@ pub struct Arguments {
     /// Each can be imported again
     #[arg(long, default_value = "jsonl")]
     format: Format,
-    /// The file to write; for Parquet, a folder gets a file for each game and day [default: standard output]
+    /// The file to write. For Parquet, a folder or a new path with no extension is partitioned by game and day [default: standard output]
     #[arg(long, value_name = "PATH")]
     out: Option<PathBuf>,
     #[command(flatten)]
@@ -58,6 +58,7 @@ impl Rows {
     fn new(arguments: &Arguments, game: &str) -> Result<Self> {
         let is_folder = |path: &&PathBuf| path.is_dir() || (path.extension().is_none() && !path.exists());
         if let (Format::Parquet, Some(folder)) = (arguments.format, arguments.out.as_ref().filter(is_folder)) {
+            anyhow::ensure!(arguments.whose.subject().is_none(), "a folder takes a whole game; name a .parquet file");
             return Ok(Self::Folder(ParquetFolder::new(folder, game)?));
         }
         let out: Output = BufWriter::new(match &arguments.out {

@@ -19,14 +19,14 @@ pub enum Command {
     List,
     /// Show what has arrived: counts, builds, repairs and recent rejects
     Status { name: String },
-    /// Make the service answer 503 once the game's events take this much room
+    /// Refuse a game's requests (503) and imports once its events take this much room
     Cap {
         name: String,
         /// Such as 500MB or 20GB, or `none`
         #[arg(value_parser = size)]
         size: Size,
     },
-    /// Remove a game with all its events and keys
+    /// Remove a game with its events, keys, tunings and images
     Remove {
         name: String,
         /// Confirm that this cannot be undone
@@ -75,10 +75,16 @@ pub async fn run(context: &Context, command: Command) -> Result<()> {
         Command::Remove { name, yes } => {
             let game = db.game(&name).await?;
             if !yes {
-                bail!(Usage("this removes every event and key of the game, and cannot be undone; add --yes to go on"));
+                bail!(Usage(
+                    "this removes every event, key, tuning and image of the game, and cannot be undone; add --yes to go on"
+                ));
             }
+            let has_reports = db.nights(&game).await?.iter().any(|night| night.folder.is_some());
             let events = db.remove_game(&game).await?;
-            playheat_analyze::source::sweep(db, &context::cache_dir(), true).await?;
+            playheat_analyze::source::sweep(db, &context::cache_dir(), Some(&game)).await?;
+            if has_reports {
+                tracing::warn!("Its nightly reports are still in the reports folder; delete them there.");
+            }
             say!("Removed {name} and its {}.", plural(events as u64, "event"))?;
         }
     }

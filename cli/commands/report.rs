@@ -201,7 +201,7 @@ fn print(report: &Report, out: &Path) -> std::io::Result<()> {
         report.game,
         plural(report.events, "event"),
         plural(report.players, "player"),
-        plural(report.findings.len() as u64, "finding")
+        if report.quick { "no findings looked for".into() } else { plural(report.findings.len() as u64, "finding") }
     )?;
     for finding in playheat_dashboards::text::roots(report).take(FINDINGS_SHOWN) {
         say!("  {:<7}{}", format!("{:?}", finding.severity).to_lowercase(), finding.title)?;

@@ -22,6 +22,7 @@ pub enum Command {
     Push {
         #[command(flatten)]
         game: WhichGame,
+        /// The tuning file, such as a report's suggested-tuning.toml
         file: PathBuf,
         /// Give the file's changes to only some players, as an experiment of this name
         #[arg(long, value_name = "NAME")]
@@ -85,6 +86,10 @@ pub async fn run(context: &Context, command: Command) -> Result<()> {
         Command::Push { file, experiment, share, note, .. } => {
             let (current, name) = (version(db, &game, newest).await?, file.display().to_string());
             let text = context::read_text(&file).with_context(|| format!("cannot read the tuning file {name}"))?;
+            ensure!(
+                !text.trim().is_empty(),
+                "{name} is empty; `playheat tuning rollback 0` returns to the game's own values"
+            );
             let (wanted, (basis, text)) = (Tuning::parse(&text, 0).context(name.clone())?, edit::without_notes(&text));
             if let Some(basis) = basis.filter(|basis| *basis != newest) {
                 tracing::warn!(
@@ -94,13 +99,13 @@ pub async fn run(context: &Context, command: Command) -> Result<()> {
             let tried = experiment.map(|experiment| edit::as_experiment(&current, &wanted, &experiment, share));
             let text = tried.transpose().context(name.clone())?.unwrap_or_else(|| text.to_owned());
             let note = note.unwrap_or_else(|| file.file_name().unwrap_or_default().to_string_lossy().into_owned());
-            describe(&current, &push(db, &game, newest, &text, &note).await?)
+            describe(&current, &wanted, &push(db, &game, newest, &text, &note).await?)
         }
         Command::Rollback { version: earlier, .. } => {
             let (current, earlier) =
                 (version(db, &game, newest).await?, version(db, &game, earlier.unwrap_or(newest - 1)).await?);
             let note = format!("rollback to version {}", earlier.version);
-            describe(&current, &push(db, &game, newest, &earlier.text, &note).await?)
+            describe(&current, &earlier, &push(db, &game, newest, &earlier.text, &note).await?)
         }
         Command::History { .. } => {
             let line = |file: playheat_store::TuningFile| {
@@ -132,14 +137,19 @@ pub async fn push(db: &mut Db, game: &Game, after: u32, text: &str, note: &str) 
     Ok(tuning)
 }
 
-fn describe(old: &Tuning, new: &Tuning) -> Result<()> {
+/// `wanted` differs from `new` when its changes went into an experiment.
+fn describe(old: &Tuning, wanted: &Tuning, new: &Tuning) -> Result<()> {
     new.warnings().iter().for_each(|warning| tracing::warn!("warning: {}", super::printable(warning)));
-    let [before, after] = [old, new].map(|tuning| tuning.values(&[], None));
+    let [before, after] = [old, wanted].map(|tuning| tuning.values(&[], None));
     let changes = edit::differences(&before, &after);
-    say!("Version {} is in force, with {} changed.", new.version, plural(changes.len() as u64, "knob"))?;
+    let whom = if wanted.experiments.len() < new.experiments.len() { " in the test arm" } else { "" };
+    say!("Version {} is in force, with {} changed{whom}.", new.version, plural(changes.len() as u64, "knob"))?;
     for (level, knob, values) in changes.iter().take(CHANGES_SHOWN) {
         let [from, to] = values.map(|value| value.map_or("the game's own".into(), ToString::to_string));
         say!("  {knob}{}: {from} -> {to}", level.map_or_else(String::new, |level| format!(" on {level}")))?;
+    }
+    if changes.len() > CHANGES_SHOWN {
+        say!("  and {} more", changes.len() - CHANGES_SHOWN)?;
     }
     for experiment in &new.experiments {
         let total: f64 = experiment.arms.iter().map(|arm| arm.weight).sum();

@@ -54,9 +54,12 @@ impl Knob {
         let (design, mut dice) = (Design::default(), Xoshiro256PlusPlus::seed_from_u64(seed));
         let (too_hard, too_easy) =
             if self == Self::EnemyHealth { (2.1..2.7, 0.45..0.55) } else { (1.2..1.3, 0.7..0.82) };
-        let factors: Vec<f64> = (0..design.levels.len())
-            .map(|at| dice.random_range([&too_hard, &too_easy][usize::from(at >= 3 && at % 2 == 1)].clone()))
-            .collect();
+        let factor = |at: usize| match at {
+            3 | 5 | 7 => dice.random_range(too_easy.clone()),
+            // Only the better players get past the first levels, so it takes more to be too hard for them.
+            _ => dice.random_range::<f64, _>(too_hard.clone()).powf(if at < 3 { 1.0 } else { 1.3 }),
+        };
+        let factors: Vec<f64> = (0..design.levels.len()).map(factor).collect();
         let table = |(level, factor): (&Level, f64)| {
             format!("[levels.\"{}\"]\n{} = {}\n", level.name, self.name(), (self.fair(&design, level) * factor).round())
         };

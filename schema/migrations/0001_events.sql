@@ -180,8 +180,7 @@ BEGIN
     RETURN (SELECT erasures FROM playheat.instance);
 END $$;
 
-CREATE FUNCTION playheat.add_packs(packs playheat.event_packs[]) RETURNS void LANGUAGE plpgsql
-SET plan_cache_mode = force_generic_plan AS $$
+CREATE FUNCTION playheat.add_packs(packs playheat.event_packs[]) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     INSERT INTO playheat.event_packs SELECT * FROM unnest(packs);
     INSERT INTO playheat.changes (game, day, events, bytes, arrived_at)
@@ -194,7 +193,7 @@ END $$;
 CREATE FUNCTION playheat.append(
     erasures bigint, tombstone_keys uuid[], keys uuid[], games integer[], names text[], players text[],
     first_seqs bigint[], next_seqs bigint[], latest_times bigint[], first_hashes bigint[], packs playheat.event_packs[]
-) RETURNS boolean LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan AS $$
+) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
     appended bigint;
 BEGIN
@@ -206,16 +205,19 @@ BEGIN
             RETURN false;
         END IF;
     END IF;
-    INSERT INTO playheat.sessions AS s (key, game, session, player, seen, latest_time, first_hash, arrived_at)
-    SELECT key, game, session, player, int8multirange(int8range(first_seq, next_seq)), latest_time, first_hash, now()
-    FROM (SELECT unnest(keys), unnest(games), unnest(names), unnest(players), unnest(first_seqs), unnest(next_seqs),
-                 unnest(latest_times), unnest(first_hashes))
-         AS offered (key, game, session, player, first_seq, next_seq, latest_time, first_hash)
-    ON CONFLICT (key) DO UPDATE SET
-        seen = s.seen + excluded.seen, latest_time = greatest(s.latest_time, excluded.latest_time),
-        first_hash = coalesce(s.first_hash, excluded.first_hash), arrived_at = excluded.arrived_at
-    WHERE NOT s.sparse AND upper(s.seen) = lower(excluded.seen);
-    GET DIAGNOSTICS appended = ROW_COUNT;
+    -- Rows are counted as they are returned, since Citus's ROW_COUNT includes those that WHERE turned away.
+    WITH done AS (
+        INSERT INTO playheat.sessions AS s (key, game, session, player, seen, latest_time, first_hash, arrived_at)
+        SELECT key, game, session, player, int8multirange(int8range(first_seq, next_seq)), latest_time, first_hash, now()
+        FROM (SELECT unnest(keys), unnest(games), unnest(names), unnest(players), unnest(first_seqs), unnest(next_seqs),
+                     unnest(latest_times), unnest(first_hashes))
+             AS offered (key, game, session, player, first_seq, next_seq, latest_time, first_hash)
+        ON CONFLICT (key) DO UPDATE SET
+            seen = s.seen + excluded.seen, latest_time = greatest(s.latest_time, excluded.latest_time),
+            first_hash = coalesce(s.first_hash, excluded.first_hash), arrived_at = excluded.arrived_at
+        WHERE NOT s.sparse AND upper(s.seen) = lower(excluded.seen)
+        RETURNING key)
+    SELECT count(*) INTO appended FROM done;
     IF appended < cardinality(keys) THEN
         RAISE SQLSTATE 'PH001';
     END IF;

@@ -72,6 +72,13 @@ pub(crate) fn of_sessions(keys: &[Uuid]) -> String {
 const COUNT_ERASURE: &str = "UPDATE playheat.instance SET erasures = erasures + 1";
 const NAME_IDS: &str = "type_id || level_id || name_id || cause_id || context_id";
 
+/// The names that the packs that match `condition` refer to.
+pub(crate) async fn names_in(connection: &mut PgConnection, condition: &str) -> Result<Vec<i32>> {
+    let select =
+        format!("SELECT DISTINCT unnest(array_remove({NAME_IDS}, NULL)) FROM playheat.event_packs WHERE {condition}");
+    Ok(sqlx::query_scalar(AssertSqlSafe(select)).persistent(false).fetch_all(connection).await?)
+}
+
 /// Those of `names` that no pack since a time refers to. Common ones are found at once, and rare ones cost one scan.
 async fn unused(
     connection: &mut PgConnection,
@@ -96,7 +103,7 @@ async fn unused(
 }
 
 /// A tag or a cause can be personal too, so text that only the erased events had goes with them.
-async fn forget_names(transaction: &mut PgConnection, game: &Game, names: Vec<i32>) -> Result<()> {
+pub(crate) async fn forget_names(transaction: &mut PgConnection, game: &Game, names: Vec<i32>) -> Result<()> {
     // The long search runs beside the writers. They wait only for a second look at what they may have added meanwhile.
     let lately = Utc::now() - TimeDelta::hours(1);
     let names = unused(transaction, game, names, DateTime::UNIX_EPOCH).await?;
@@ -125,10 +132,7 @@ impl Db {
         let sessions: Vec<(Uuid, String)> =
             sqlx::query_as(AssertSqlSafe(sessions)).bind(game.id).bind(id).fetch_all(&mut *transaction).await?;
         let (keys, names): (Vec<_>, Vec<_>) = sessions.into_iter().unzip();
-        let name_ids = format!(
-            "SELECT DISTINCT unnest(array_remove({NAME_IDS}, NULL)) FROM playheat.event_packs WHERE session_key = ANY($1)"
-        );
-        let name_ids = sqlx::query_scalar(AssertSqlSafe(name_ids)).bind(&keys).fetch_all(&mut *transaction).await?;
+        let name_ids = names_in(&mut transaction, &of_sessions(&keys)).await?;
         let events = delete_packs(&mut transaction, game, &of_sessions(&keys)).await?;
         sqlx::query("DELETE FROM playheat.keyed WHERE session_key = ANY($1)")
             .bind(&keys)

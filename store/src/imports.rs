@@ -4,7 +4,7 @@ use uuid::Uuid;
 
 use crate::{
     Db, Game, Result,
-    erase::{delete_packs, without_writers},
+    erase::{delete_packs, forget_names, names_in, without_writers},
 };
 
 #[derive(Debug)]
@@ -59,7 +59,10 @@ impl Db {
                 .bind(import)
                 .fetch_all(&mut *transaction)
                 .await?;
-        let events = delete_packs(&mut transaction, game, &format!("import = {import}")).await?;
+        let its_packs = format!("import = {import}");
+        let names = names_in(&mut transaction, &its_packs).await?;
+        let events = delete_packs(&mut transaction, game, &its_packs).await?;
+        forget_names(&mut transaction, game, names).await?;
         for statement in [
             "DELETE FROM playheat.keyed WHERE session_key = ANY($1) AND import = $2",
             "WITH left_over AS (

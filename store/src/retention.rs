@@ -22,8 +22,10 @@ impl Db {
         // Dropping locks the parent table. Behind a long report, giving up beats making ingest queue too.
         let prepare = format!("SET LOCAL lock_timeout = '1s'; SELECT pg_advisory_xact_lock({})", locks::CHANGES);
         sqlx::raw_sql(AssertSqlSafe(prepare)).execute(&mut *transaction).await?;
+        // A session goes a day after its events: its time is the database's and theirs the service's, so they can
+        // fall on either side of midnight.
         for statement in [
-            "WITH old AS (DELETE FROM playheat.sessions WHERE arrived_at < $1 RETURNING key)
+            "WITH old AS (DELETE FROM playheat.sessions WHERE arrived_at < $1 - interval '1 day' RETURNING key)
              DELETE FROM playheat.keyed WHERE session_key IN (SELECT key FROM old)",
             "DELETE FROM playheat.rejects WHERE arrived_at < $1",
             "DELETE FROM playheat.problem_counts WHERE day < ($1 AT TIME ZONE 'UTC')::date",

@@ -109,7 +109,24 @@ fn a_step_is_small_near_the_band_and_follows_the_measured_response() {
     ];
     let report = advice(&[experiment], &arms);
     assert!(report.findings.iter().all(|finding| finding.kind != "sample_mismatch"));
+    assert!(report.tuning.suggestions.is_empty() && report.tuning.file.contains("the experiment e is trying hp"));
+    let report = advice(&[experiment, "levels.4.hp = 800"], &arms);
     assert!(step(report).is_some_and(|(_, to, measured)| measured && (595.0..625.0).contains(&to)));
+}
+
+#[test]
+fn a_count_moves_by_at_least_one() {
+    let steps = [3, 1].map(|enemies| {
+        let settings = format!(
+            "targets.win_rate = [0.6, 0.8]\nlevels.4.knob = {{ name = 'enemies', value = {enemies}, whole = true }}"
+        );
+        analyse(&table_of(&tries(json!({}), 500, 0.5)), &settings, Request::default())
+            .tuning
+            .suggestions
+            .first()
+            .map(|step| step.to)
+    });
+    assert_eq!(steps, [Some(2.0), None]);
 }
 
 #[test]

@@ -4,13 +4,13 @@ use playheat_schema::event::hashed_key;
 
 use crate::values::Layer;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Experiment {
     pub name: String,
     pub arms: Vec<Arm>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Arm {
     pub name: String,
     pub weight: f64,

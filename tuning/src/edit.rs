@@ -91,8 +91,8 @@ pub fn as_experiment(current: &Tuning, wanted: &Tuning, name: &str, share: f64) 
         return Err(Error(format!("there is an experiment named {name} already")));
     }
     let [old, new] = [current, wanted].map(|tuning| tuning.values(&[], None));
-    if (&old.dda, &old.character) != (&new.dda, &new.character) {
-        return Err(Error("it changes [dda] or [character]; write that experiment in the file itself".into()));
+    if (&old.dda, &old.character, &current.experiments) != (&new.dda, &new.character, &wanted.experiments) {
+        return Err(Error("it changes [dda], [character] or [experiments], and --experiment tries only knobs; write that experiment in the file itself".into()));
     }
     let (changed, mut document) = (differences(&old, &new), document(current));
     if changed.is_empty() {

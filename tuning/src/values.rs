@@ -39,7 +39,7 @@ pub struct Points {
 }
 
 /// What the top of the file sets, or one arm.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Layer {
     pub knobs: Knobs,
     pub levels: BTreeMap<String, Knobs>,

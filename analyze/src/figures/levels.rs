@@ -78,6 +78,7 @@ fn one(plan: &Plan<'_>, views: &Views, level: &plan::Level, named_places: &BTree
         maps: level.sheets.first().map(|sheet| maps::of_sheet(plan, views, *sheet)).unwrap_or_default(),
         floors: level.sheets.iter().filter_map(floor).collect(),
         hotspots: hotspots(plan, views, level.id, counts.deaths, named_places),
+        judged_players: views.advice().summary.counts(level.id).players,
         page: String::new(),
     }
 }

@@ -187,7 +187,7 @@ impl<'a> Case<'a> {
 
     /// `harder` is the factor on difficulty: below 1 eases the level.
     pub fn turn_knob(&self, mut candidate: Candidate, level: &Level, harder: f64) -> Candidate {
-        let Some((Knob { name, raises, .. }, value)) = level.settings.knob.as_ref().zip(level.knob_value) else {
+        let Some((knob @ Knob { name, raises, .. }, value)) = level.settings.knob.as_ref().zip(level.knob_value) else {
             let (way, bounded) = (
                 if harder < 1.0 { "off" } else { "on" },
                 harder.max(self.limits.knob_lowest).min(self.limits.knob_highest),
@@ -198,7 +198,8 @@ impl<'a> Case<'a> {
             );
             return candidate;
         };
-        let to = rounded_knob(value, if *raises == Raises::Difficulty { harder } else { 1.0 / harder }, self.limits);
+        let to =
+            rounded_knob(knob, value, if *raises == Raises::Difficulty { harder } else { 1.0 / harder }, self.limits);
         candidate.finding.action.text += &format!(" Try {name} at {}, from {value}.", words::rounded(to, 6));
         candidate.knob(name, Some(value), to)
     }

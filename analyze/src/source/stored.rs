@@ -38,18 +38,13 @@ pub struct Stored {
 /// Reads from Postgres only the days that `cache` lacks.
 pub async fn load(db: &mut Db, game: &Game, cache: &Path) -> Result<Stored> {
     let folder = Folder::open(cache, db.uid().await?.simple(), game);
-    let mut snapshot = db.snapshot(game).await?;
-    let ((repaired, rejected), days) = (snapshot.problem_totals().await?, snapshot.days().await?);
-    let found: Vec<_> = days.par_iter().map(|day| CachedDay::open(&folder, day)).collect();
-    let mut cached = Vec::new();
-    for (day, found) in days.iter().zip(found) {
-        cached.push(match found {
-            Some(found) => found,
-            None => cache::fetch(&folder, day, &mut snapshot).await?,
-        });
+    let erasures = db.erasures().await?;
+    let (mut cached, (repaired, rejected)) = cached_days(db, game, &folder).await?;
+    // An erasure that ran meanwhile could not sweep what was not yet written.
+    if db.erasures().await? != erasures {
+        cached = cached_days(db, game, &folder).await?.0;
     }
-    snapshot.close().await?;
-    cache::sweep(db, cache, false).await?;
+    cache::sweep(db, cache, None).await?;
 
     let mut builder = NamesBuilder::default();
     let ids: Vec<_> = cached.iter_mut().map(|day| day.take_names(&mut builder)).collect();
@@ -69,6 +64,22 @@ pub async fn load(db: &mut Db, game: &Game, cache: &Path) -> Result<Stored> {
         kept: (0..usize::from(events <= MOST_KEPT) << bits).map(|_| OnceLock::new()).collect(),
         _folder: folder,
     })
+}
+
+/// With how many events were repaired and rejected.
+async fn cached_days(db: &mut Db, game: &Game, folder: &Folder) -> Result<(Vec<CachedDay>, (u64, u64))> {
+    let mut snapshot = db.snapshot(game).await?;
+    let (problems, days) = (snapshot.problem_totals().await?, snapshot.days().await?);
+    let found: Vec<_> = days.par_iter().map(|day| CachedDay::open(folder, day)).collect();
+    let mut cached = Vec::new();
+    for (day, found) in days.iter().zip(found) {
+        cached.push(match found {
+            Some(found) => found,
+            None => cache::fetch(folder, day, &mut snapshot).await?,
+        });
+    }
+    snapshot.close().await?;
+    Ok((cached, problems))
 }
 
 /// Every version that was pushed, oldest first.

@@ -48,9 +48,16 @@ fn goal([low, high]: Band) -> f64 {
 }
 
 /// `value` times `factor`, within bounds, and as round as it can be while still a change.
-pub fn rounded_knob(value: f64, factor: f64, limits: &Thresholds) -> f64 {
+pub fn rounded_knob(knob: &Knob, value: f64, factor: f64, limits: &Thresholds) -> f64 {
     let bounded = |factor: f64| factor.max(limits.knob_lowest).min(limits.knob_highest);
     let exact = value * bounded(factor);
+    if knob.whole {
+        return if exact < value {
+            exact.round().min(value.ceil() - 1.0).max(1.0)
+        } else {
+            exact.round().max(value.floor() + 1.0)
+        };
+    }
     let allowed = |to: &f64| *to != value && bounded(to / value) == to / value;
     let wholes = [exact.round(), if exact < value { exact.ceil() } else { exact.floor() }];
     let whole =
@@ -119,10 +126,28 @@ impl<'a> Steering<'a> {
         self.slope(level).factor(logit(now), logit(goal), f64::INFINITY)
     }
 
+    /// A running experiment that sets a knob on a level. Moving its control would spoil it.
+    fn experiment_on(&self, level: &Level, knob: &str) -> Option<&'a str> {
+        let tuning = self.plan.tunings.current()?;
+        let differs = |experiment, arm| {
+            tuning.knob(&[(experiment, arm)], &level.name, knob) != tuning.knob(&[], &level.name, knob)
+        };
+        let sets_it = |experiment: &&'a playheat_tuning::Experiment| {
+            experiment.arms.iter().any(|arm| arm.weight > 0.0 && differs(*experiment, arm))
+        };
+        tuning.experiments.iter().find(sets_it).map(|experiment| experiment.name.as_str())
+    }
+
     /// `Err` is a note on a level that cannot be advised on yet.
     fn step(&self, course: &Course<'_>) -> Result<Option<Suggestion>, String> {
         let Course { level, knob, metric, band, .. } = course;
         let (limits, title) = (&self.plan.settings.thresholds, words::level(&level.name));
+        if let Some(experiment) = self.experiment_on(level, &knob.name) {
+            return Err(format!(
+                "{title}: the experiment {experiment} is trying {}. End it, keeping the better arm, for another step.",
+                knob.name
+            ));
+        }
         let pushed = self.plan.tunings.current().and_then(|tuning| tuning.knob(&[], &level.name, &knob.name));
         let from = pushed.or(knob.value).filter(|value| *value > 0.0);
         let from = from.ok_or_else(|| {
@@ -156,7 +181,7 @@ impl<'a> Steering<'a> {
             return Ok(None);
         }
         let (to, measured) = (
-            rounded_knob(from, self.towards(level, &successes, *band).powf(course.sign()), limits),
+            rounded_knob(knob, from, self.towards(level, &successes, *band).powf(course.sign()), limits),
             self.slope(level).measured,
         );
         let reason = format!(
@@ -169,7 +194,19 @@ impl<'a> Steering<'a> {
             percent(band[1]),
             if measured { "the measured response" } else { "rule of thumb" }
         );
-        Ok(Some(Suggestion { level: level.name.clone(), knob: knob.name.clone(), from, to, reason, measured }))
+        let hint = if from.fract() == 0.0 && from > 1.0 && to.fract() != 0.0 {
+            " If it is a count, give its `knob` `whole = true`."
+        } else {
+            ""
+        };
+        Ok((to != from).then(|| Suggestion {
+            level: level.name.clone(),
+            knob: knob.name.clone(),
+            from,
+            to,
+            reason: reason + hint,
+            measured,
+        }))
     }
 
     /// A step for every level that is off its target, and what findings advise for knobs that have none.
@@ -186,7 +223,9 @@ impl<'a> Steering<'a> {
                 suggestions.push(suggestion);
             }
         }
-        if self.plan.levels.iter().all(|level| level.settings.knob.is_none()) {
+        if self.plan.quick {
+            notes.push("A quick report suggests nothing.".into());
+        } else if self.plan.levels.iter().all(|level| level.settings.knob.is_none()) {
             notes.push(
                 "No level has a `knob` in playheat.toml, so nothing says which number makes a level harder.".into(),
             );
@@ -220,7 +259,10 @@ impl<'a> Steering<'a> {
         let own = level.settings.knob.as_ref().filter(|own| own.name == *knob);
         // A two-sided target has the last word on its knob, or two advisers would pull it back and forth.
         let is_steered = own.is_some() && level.steered_by().is_some_and(|(_, band)| band[1] < 1.0);
-        (pushed.or(own.and_then(|own| own.value)) == Some(from) && !is_steered).then(|| Suggestion {
+        (pushed.or(own.and_then(|own| own.value)) == Some(from)
+            && !is_steered
+            && self.experiment_on(level, knob).is_none())
+        .then(|| Suggestion {
             level: level.name.clone(),
             knob: knob.clone(),
             from,

@@ -10,8 +10,8 @@ use crate::text::roots;
 
 /// Places this many blobs apart are different places.
 const SAME_PLACE_BLOBS: f64 = 4.0;
-/// With fewer players, a finding's absence says nothing.
-const LEAST_PLAYERS: u64 = 20;
+/// A finding's absence says something only with half the players that it rested on, within these bounds.
+const PLAYERS_NEEDED: std::ops::RangeInclusive<u64> = 20..=300;
 
 /// The part of an earlier `report.json` that is needed.
 #[derive(Default, Deserialize)]
@@ -27,6 +27,12 @@ struct Seen {
     at: Option<Point>,
     title: String,
     part_of: Option<usize>,
+    evidence: Evidence,
+}
+
+#[derive(Deserialize)]
+struct Evidence {
+    players: u64,
 }
 
 impl Seen {
@@ -51,11 +57,11 @@ pub fn apply(report: &mut Report, earlier: &Earlier) {
         finding.status = Some(if known { Status::Persisting } else { Status::New });
     }
     let is_fixed = |seen: &&Seen| {
-        let on_level =
-            |name: &str| report.levels.iter().find(|level| level.level == name).map_or(0, |level| level.players);
+        let levels = report.levels.iter().filter(|level| seen.level.as_ref().is_none_or(|name| *name == level.level));
+        let needed = (seen.evidence.players / 2).clamp(*PLAYERS_NEEDED.start(), *PLAYERS_NEEDED.end());
         seen.part_of.is_none()
             && !["improvement", "experiment_result"].contains(&seen.kind.as_str())
-            && seen.level.as_deref().map_or(report.players, on_level) >= LEAST_PLAYERS
+            && levels.map(|level| level.judged_players).max() >= Some(needed)
             && !report.findings.iter().chain(&report.leads).any(|finding| seen.is(finding, report))
     };
     let fixed = earlier.findings.iter().filter(is_fixed).map(|seen| Fixed {

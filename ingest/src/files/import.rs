@@ -36,7 +36,10 @@ pub async fn import(
     let mut writer = Writer::new(db.address().connect().await?).await?;
     let mut tally = Tally::default();
     for (file, (path, content)) in files.iter().zip(fingerprints) {
-        db.check_room(game).await?;
+        // What was removed to be replaced must get its replacement.
+        if !replace {
+            db.check_room(game).await?;
+        }
         let (import, first_path) = match earlier_imports(db, game, &path, content).await?.into_iter().next() {
             Some(earlier) => (earlier.id, earlier.path),
             None => (db.begin_import(game, &path, content, &input.fingerprint()).await?, path),

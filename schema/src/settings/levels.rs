@@ -87,6 +87,9 @@ pub struct Knob {
     pub value: Option<f64>,
     #[serde(default)]
     pub raises: Raises,
+    /// It is a count, so it moves by at least 1.
+    #[serde(default)]
+    pub whole: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]

@@ -115,7 +115,7 @@ fn mismatch(case: &Case<'_>, experiment: &Experiment) -> Option<Candidate> {
     let title =
         format!("Experiment {}: its arms do not fit their split, with {}.", experiment.name, words::list(&sizes));
     let advice = format!(
-        "Look for players who are lost before they are tagged. If the split is meant, give its weights under [experiments.{}].",
+        "Look for players who are lost before they are tagged. If the game makes the split itself and it is meant, give its weights under [experiments.{}] in playheat.toml.",
         experiment.name
     );
     // The rule's own threshold is its test, so no further correction applies.

@@ -28,6 +28,10 @@ fn day_name(day: &Day) -> String {
     format!("{}-{:016x}-v{FORMAT}", day.day, day.revision)
 }
 
+pub fn is_draft(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(DRAFT))
+}
+
 /// The cache holds players' ids, so only its owner may enter.
 fn make_private(path: &Path) -> io::Result<()> {
     fs::create_dir_all(path)?;
@@ -67,24 +71,26 @@ fn entries(folder: &Path) -> impl Iterator<Item = (String, PathBuf)> + use<> {
         .map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry.path()))
 }
 
-/// Removes the days and games that the database no longer has as they were cached. After an erasure, `even_in_use`.
-pub async fn sweep(db: &mut Db, cache: &Path, even_in_use: bool) -> Result<()> {
+/// Removes the days and games that the database no longer has as they were cached. Those of a game that was just
+/// `erased_from` go even if a report is reading them.
+pub async fn sweep(db: &mut Db, cache: &Path, erased_from: Option<&Game>) -> Result<()> {
     // Listed first, so that what another run adds meanwhile is not judged by an older look at the database.
     let folders: Vec<_> = entries(&cache.join(db.uid().await?.simple().to_string())).collect();
     let games = db.games().await?;
     for (name, folder) in folders {
         let (cached, game) =
             (entries(&folder).collect::<Vec<_>>(), games.iter().find(|game| game.id.to_string() == name));
+        let even_in_use = erased_from.is_some_and(|game| game.id.to_string() == name);
         let current: Vec<String> = match game {
             Some(game) => db.days(game).await?.iter().map(day_name).collect(),
             None => Vec::new(),
         };
-        for (name, path) in cached.into_iter().filter(|(name, _)| !current.contains(name)) {
+        for (_, path) in cached.into_iter().filter(|(name, _)| !current.contains(name)) {
             let lock = fs::File::open(path.join(MANIFEST));
             let is_in_use = match &lock {
                 Ok(lock) => lock.try_lock().is_err(),
                 Err(_) => {
-                    name.starts_with(DRAFT)
+                    is_draft(&path)
                         && path
                             .metadata()
                             .and_then(|found| found.modified())

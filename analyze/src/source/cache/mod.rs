@@ -69,11 +69,9 @@ impl Manifest {
 
 impl CachedDay {
     fn new(day: &Day, path: PathBuf, manifest: Manifest, lock: fs::File) -> Self {
-        Self {
-            path,
-            manifest,
-            _held: ((chrono::Utc::now().date_naive() - day.day).num_days() < DAYS_HELD).then_some(lock),
-        }
+        let could_be_swept =
+            (chrono::Utc::now().date_naive() - day.day).num_days() < DAYS_HELD || folder::is_draft(&path);
+        Self { path, manifest, _held: could_be_swept.then_some(lock) }
     }
 
     /// `None` if it is absent, or damaged in any byte.
