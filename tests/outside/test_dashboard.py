@@ -278,6 +278,7 @@ def test_a_designers_morning(studio):
     studio.follow(studio.link("Compare builds"))
     expect(page.locator("h1")).to_have_text(f"Level 1-2: {OLD} against {NEW}")
     expect(page.locator(".finding summary").first).to_contain_text("Level 1-2")
+    expect(page.locator("main")).to_contain_text("by saw, went from")
     before, after, change = (Map(page, index) for index in range(3))
     change.hover(SAW)
     expect(change.readout).to_contain_text(re.compile(r"Change in deaths per 100 tries: -\d\d"))

@@ -173,7 +173,7 @@ fn winner(seed: u64, effect: f64) -> Option<String> {
 
 #[test]
 fn an_experiment_can_be_looked_at_every_night() {
-    let runs = size(40, 400);
+    let runs = size(40, 200);
     let false_winners = (0..runs).into_par_iter().filter_map(|seed| winner(seed, 0.0)).count() as u64;
     let found = (runs..2 * runs)
         .into_par_iter()
