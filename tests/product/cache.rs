@@ -16,7 +16,7 @@ fn backdate(app: &App, ago: u64) {
     app.sql(&format!(
         "CREATE TABLE IF NOT EXISTS playheat.event_packs_{} PARTITION OF playheat.event_packs FOR VALUES FROM ('{day}Z') TO ('{}Z');
          UPDATE playheat.event_packs SET arrived_at = arrived_at - {shift} WHERE (arrived_at AT TIME ZONE 'UTC')::date = {today};
-         UPDATE playheat.sessions SET arrived_at = (SELECT max(arrived_at) FROM playheat.event_packs WHERE session_key = key);
+         UPDATE playheat.sessions s SET arrived_at = coalesce((SELECT max(arrived_at) FROM playheat.event_packs WHERE session_key = key), s.arrived_at);
          UPDATE playheat.changes SET day = '{day}' WHERE day = {today}",
         day.format("%Y%m%d"),
         day + chrono::Days::new(1)

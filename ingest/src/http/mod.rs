@@ -63,6 +63,9 @@ pub async fn serve<F: Future<Output = anyhow::Result<()>>>(
     beside: impl FnOnce(Address) -> F,
 ) -> anyhow::Result<()> {
     let mut stop = std::pin::pin!(stop_signal()?);
+    // Huge pages make each thread's freed buffers stay resident, which adds half again to the peak under hostile load.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::thread::disable_transparent_huge_pages(true);
     // Until the database is up, the port answers that the process lives and that senders should come back.
     let waiting_room = TcpListener::from_std(server.events.try_clone()?)?;
     let waiting = listener::run(
