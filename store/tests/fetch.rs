@@ -47,17 +47,15 @@ async fn downloaded_programs_run_and_a_failed_download_says_why() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::set_permissions(&folder, std::fs::Permissions::from_mode(0o755)).unwrap();
     let installed = PrivatePostgres::start(folder.path()).await.unwrap().programs().to_owned();
-    std::fs::create_dir(folder.path().join("release")).unwrap();
-    std::os::unix::fs::symlink(installed, folder.path().join("release/bin")).unwrap();
-    let programs = ["initdb", "pg_ctl", "postgres"].map(|name| format!("release/bin/{name}"));
-    let mut tar = Command::new("tar");
-    let archive = tar
-        .args(["-czhf", "-", "--no-recursion", "release/bin"])
-        .args(programs)
-        .current_dir(&folder)
-        .output()
-        .unwrap()
-        .stdout;
+    let release = folder.path().join("release/bin");
+    std::fs::create_dir_all(&release).unwrap();
+    // Scripts, since a copy of a program may not find its libraries.
+    for name in ["initdb", "pg_ctl", "postgres"] {
+        std::fs::write(release.join(name), format!("#!/bin/sh\nexec '{}' \"$@\"\n", installed.join(name).display()))
+            .unwrap();
+        std::fs::set_permissions(release.join(name), std::fs::Permissions::from_mode(0o755)).unwrap();
+    }
+    let archive = Command::new("tar").args(["-czf", "-", "release/bin"]).current_dir(&folder).output().unwrap().stdout;
 
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("{SCHEME}{}", listener.local_addr().unwrap());
