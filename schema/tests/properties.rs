@@ -28,7 +28,9 @@ proptest! {
 
     #[test]
     fn json_reads_as_serde_json_does(value in any_json()) {
-        for text in [value.to_string(), format!("{value:#}")] {
+        let lines = format!("{value:#}");
+        let spaced = lines.lines().map(|line| line.trim_start().to_owned() + if line.ends_with(',') { " " } else { "" }).collect();
+        for text in [value.to_string(), lines, spaced] {
             prop_assert_eq!(json::parse(&text, 32).unwrap().to_json(), value.to_string());
         }
     }

@@ -256,7 +256,7 @@ impl<'f> Rows<'f> {
             let name = &self.file.name;
             draft.session = Some(if alone { format!("{name}#{digest:016x}").into() } else { name.as_str().into() });
         }
-        Ok(self.reader.finish(draft, None).map(|(mut event, repairs)| {
+        Ok(self.reader.finish(&mut draft, None).map(|(mut event, repairs)| {
             if event.identity == Identity::Unknown {
                 event.identity = Identity::Content(digest);
             }

@@ -53,6 +53,7 @@ pub struct Arrival {
 struct Decoder<'a> {
     arrival: &'a Arrival,
     reader: FieldReader,
+    draft: Draft,
     occurrences: Occurrences,
     decoded: Decoded,
 }
@@ -61,6 +62,7 @@ pub fn decode(groups: Vec<Group<'_>>, game: Game, arrival: &Arrival, limits: &Li
     let mut decoder = Decoder {
         arrival,
         reader: FieldReader::new(game.name.clone(), Input::default(), limits.fields()),
+        draft: Draft::default(),
         occurrences: Occurrences::default(),
         decoded: Decoded { batch: Batch::new(game, None), notes: Notes::default(), bytes: 0 },
     };
@@ -116,23 +118,19 @@ impl Decoder<'_> {
             Value::Object(record) => posthog::record(record),
             other => return self.reject(not_an_object(&other), &other.to_json(), base.as_ref().ok()),
         };
-        let read = base.as_ref().map_err(Problem::clone).and_then(|base| {
-            let mut draft = self.reader.read(&record, base)?;
-            if self.arrival.dialect != Dialect::Native && draft.session.is_none() {
-                draft.session.clone_from(&draft.player);
-            }
-            self.reader.finish(draft, Some(self.arrival.received_at))
-        });
-        match read {
-            Ok((event, repairs)) => self.accept(event, repairs, &record),
-            Err(problem) => {
-                let sender = self.reader.sender(&record, base.as_ref().ok());
-                self.reject(problem, &Value::Object(record).to_json(), Some(&sender));
-            }
+        if let Err(problem) = base.as_ref().map_err(Problem::clone).and_then(|base| self.accept(&record, base)) {
+            let sender = self.reader.sender(&record, base.as_ref().ok());
+            self.reject(problem, &Value::Object(record).to_json(), Some(&sender));
         }
     }
 
-    fn accept(&mut self, mut event: Event, repairs: Vec<Problem>, record: &[Member<'_>]) {
+    fn accept(&mut self, record: &[Member<'_>], base: &Draft) -> Result<(), Problem> {
+        let draft = &mut self.draft;
+        self.reader.read_into(draft, record, base)?;
+        if self.arrival.dialect != Dialect::Native && draft.session.is_none() {
+            draft.session.clone_from(&draft.player);
+        }
+        let (mut event, repairs) = self.reader.finish(draft, Some(self.arrival.received_at))?;
         if event.identity == Identity::Unknown {
             event.identity = self.identity(&event, record);
         }
@@ -151,6 +149,7 @@ impl Decoder<'_> {
         notes.indexes.push(notes.sent);
         notes.sent += 1;
         batch.events.push(event);
+        Ok(())
     }
 
     /// An event's own fields as sent, with what it took from the envelope. `sent_at` changes on each retry.

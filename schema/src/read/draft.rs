@@ -45,16 +45,62 @@ fn shown(value: &Value<'_>) -> String {
     excerpt(&value.to_json(), 60).to_owned()
 }
 
+fn share<T: ?Sized>(own: &mut Option<Arc<T>>, other: &Option<Arc<T>>) {
+    if own.as_ref().map(|own| Arc::as_ptr(own).addr()) != other.as_ref().map(|other| Arc::as_ptr(other).addr()) {
+        own.clone_from(other);
+    }
+}
+
 impl Draft {
+    /// Becomes a copy of `base`. What it shares with `base` already is left alone, since counting references is slow.
+    pub(super) fn reset(&mut self, base: &Self) {
+        let Self {
+            session,
+            player,
+            id,
+            level,
+            name,
+            cause,
+            context,
+            type_name,
+            props,
+            repairs,
+            seq,
+            time,
+            sent_at,
+            received_at,
+            position,
+            from,
+            value,
+            health,
+            duration,
+        } = base;
+        share(&mut self.session, session);
+        share(&mut self.player, player);
+        share(&mut self.id, id);
+        share(&mut self.level, level);
+        share(&mut self.name, name);
+        share(&mut self.cause, cause);
+        if !Arc::ptr_eq(&self.context, context) {
+            self.context = context.clone();
+        }
+        self.type_name.clone_from(type_name);
+        self.props.clone_from(props);
+        self.repairs.clone_from(repairs);
+        (self.seq, self.time, self.sent_at, self.received_at) = (*seq, *time, *sent_at, *received_at);
+        (self.position, self.from) = (*position, *from);
+        (self.value, self.health, self.duration) = (*value, *health, *duration);
+    }
+
     pub(super) fn set(&mut self, field: Field, value: &Value<'_>, reader: &FieldReader) -> Result<(), Problem> {
         let wire_name = field.wire_name();
         match field {
             Field::Session => self.session = Some(self.identifier(wire_name, value, reader)?),
             Field::Player => self.player = Some(self.identifier(wire_name, value, reader)?),
             Field::Id => self.id = Some(self.text(wire_name, value, reader)?),
-            Field::Level => self.level = Some(self.text(wire_name, value, reader)?),
-            Field::Name => self.name = Some(self.text(wire_name, value, reader)?),
-            Field::Cause => self.cause = Some(self.text(wire_name, value, reader)?),
+            Field::Level => self.level = Some(self.repeated_text(field, value, reader)?),
+            Field::Name => self.name = Some(self.repeated_text(field, value, reader)?),
+            Field::Cause => self.cause = Some(self.repeated_text(field, value, reader)?),
             Field::Build => Arc::make_mut(&mut self.context).build = Some(self.text(wire_name, value, reader)?),
             Field::Platform => Arc::make_mut(&mut self.context).platform = Some(self.text(wire_name, value, reader)?),
             Field::Type => self.set_type(value, reader)?,
@@ -142,6 +188,15 @@ impl Draft {
             return Ok(text.replace('\0', "\u{fffd}").into());
         }
         Ok(text.into())
+    }
+
+    /// Shares the field's last text if this is the same, as it mostly is.
+    fn repeated_text(&mut self, field: Field, value: &Value<'_>, reader: &FieldReader) -> Result<Arc<str>, Problem> {
+        let last = &mut reader.last_texts.borrow_mut()[field as usize];
+        match (&*last, value) {
+            (Some(last), Value::Text(text)) if **last == **text => Ok(last.clone()),
+            _ => Ok(last.insert(self.text(field.wire_name(), value, reader)?).clone()),
+        }
     }
 
     /// A spreadsheet turns a long id into `2.3E+16`, which would merge many sessions into one.

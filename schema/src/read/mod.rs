@@ -5,7 +5,7 @@ pub mod mapping;
 pub mod names;
 pub mod numbers;
 
-use std::sync::Arc;
+use std::{cell::RefCell, mem::take, sync::Arc};
 
 pub use draft::Draft;
 use names::Field;
@@ -36,24 +36,40 @@ pub struct FieldReader {
     limits: FieldLimits,
     pub date_order: Option<DateOrder>,
     pub separators: Separators,
-    // Neighbouring events nearly always share these, and both are costly to make.
+    // Neighbouring events nearly always share these, and they are costly to make.
     last_session: Option<Arc<Session>>,
     last_context: Option<(Arc<Context>, Option<Arc<str>>)>,
+    last_texts: RefCell<[Option<Arc<str>>; Field::COUNT]>,
 }
 
 impl FieldReader {
     pub fn new(game: Arc<str>, input: Input, limits: FieldLimits) -> Self {
         let separators = input.decimal.map_or(Separators::Ungrouped, Separators::Known);
-        Self { game, date_order: input.date_order, separators, input, limits, last_session: None, last_context: None }
+        Self {
+            game,
+            date_order: input.date_order,
+            separators,
+            input,
+            limits,
+            last_session: None,
+            last_context: None,
+            last_texts: RefCell::default(),
+        }
     }
 
     /// Lays a record's fields over `base`, such as the envelope's.
     pub fn read(&self, record: &[Member<'_>], base: &Draft) -> Result<Draft, Problem> {
         let mut draft = base.clone();
-        if self.input.fields.is_empty() && self.input.tags.is_empty() && self.read_plain(record, &mut draft).is_some() {
-            return Ok(draft);
+        self.read_into(&mut draft, record, base).map(|()| draft)
+    }
+
+    /// The same, in place of what `draft` held. One draft for many records is quicker than one for each.
+    pub fn read_into(&self, draft: &mut Draft, record: &[Member<'_>], base: &Draft) -> Result<(), Problem> {
+        draft.reset(base);
+        if self.input.fields.is_empty() && self.input.tags.is_empty() && self.read_plain(record, draft).is_some() {
+            return Ok(());
         }
-        draft.clone_from(base);
+        draft.reset(base);
         let sorted = mapping::sort(&self.input, record);
         for (field, value) in Field::all().zip(sorted.fields) {
             let Some(value) = value else { continue };
@@ -78,7 +94,7 @@ impl FieldReader {
         for (name, value) in sorted.rest {
             draft.set_prop(name, value);
         }
-        Ok(draft)
+        Ok(())
     }
 
     /// The usual record has only wire names, each once, and nothing to repair, so its order cannot matter.
@@ -121,11 +137,12 @@ impl FieldReader {
         Ok(draft)
     }
 
-    /// Makes the event, known by its `seq` if it has one. `received_at` is `None` for a file.
-    pub fn finish(&mut self, draft: Draft, received_at: Option<Micros>) -> Result<(Event, Vec<Problem>), Problem> {
+    /// Uses the draft up to make the event, known by its `seq` if it has one. `received_at` is `None` for a file.
+    #[inline(always)]
+    pub fn finish(&mut self, draft: &mut Draft, received_at: Option<Micros>) -> Result<(Event, Vec<Problem>), Problem> {
         let missing = |code, field| Problem::new(code, format!("`{field}` is missing; every event needs one"));
-        let session = draft.session.ok_or_else(|| missing(Code::MissingSession, "session"))?;
-        let type_name = draft.type_name.ok_or_else(|| missing(Code::MissingType, "type"))?;
+        let session = draft.session.as_ref().ok_or_else(|| missing(Code::MissingSession, "session"))?;
+        let type_name = draft.type_name.take().ok_or_else(|| missing(Code::MissingType, "type"))?;
         if draft.props.len() > self.limits.props_bytes {
             let (size, limit) = (draft.props.len(), self.limits.props_bytes);
             let message = format!("`props` and unknown fields take {size} bytes; the limit is {limit}");
@@ -144,16 +161,16 @@ impl FieldReader {
         let undated = received_at.is_none() && !draft.time.is_some_and(time::is_calendar);
         let first_arrival = draft.received_at.filter(|_| undated).map(|arrival| arrival - draft.time.unwrap_or(0));
         let event = Event {
-            session: self.session(session, draft.player),
+            session: self.session(session, &draft.player),
             identity: draft.seq.map_or(Identity::Unknown, Identity::Seq),
-            id: draft.id,
+            id: draft.id.take(),
             time: draft.time,
             clock_offset: skew.and_then(|(sent, received)| time::clock_offset(sent, received)).or(first_arrival),
             type_name,
-            level: draft.level,
-            name: draft.name,
-            cause: draft.cause,
-            context: self.context(draft.context),
+            level: draft.level.take(),
+            name: draft.name.take(),
+            cause: draft.cause.take(),
+            context: self.context(&draft.context),
             position: whole(draft.position),
             from: whole(draft.from),
             value: draft.value,
@@ -161,22 +178,22 @@ impl FieldReader {
             duration: draft.duration,
             props: draft.props.strip_suffix(',').map(|members| format!("{{{members}}}")),
         };
-        Ok((event, draft.repairs))
+        Ok((event, take(&mut draft.repairs)))
     }
 
-    fn session(&mut self, name: Arc<str>, player: Option<Arc<str>>) -> Arc<Session> {
+    fn session(&mut self, name: &Arc<str>, player: &Option<Arc<str>>) -> Arc<Session> {
         match &self.last_session {
-            Some(last) if last.name == name && last.player == player => last.clone(),
-            _ => self.last_session.insert(Arc::new(Session::new(&self.game, name, player))).clone(),
+            Some(last) if last.name == *name && last.player == *player => last.clone(),
+            _ => self.last_session.insert(Arc::new(Session::new(&self.game, name.clone(), player.clone()))).clone(),
         }
     }
 
-    fn context(&mut self, context: Arc<Context>) -> Option<Arc<str>> {
+    fn context(&mut self, context: &Arc<Context>) -> Option<Arc<str>> {
         match &self.last_context {
-            Some((last, text)) if *last == context => text.clone(),
+            Some((last, text)) if last == context => text.clone(),
             _ => {
                 let text = context.to_text();
-                self.last_context = Some((context, text.clone()));
+                self.last_context = Some((context.clone(), text.clone()));
                 text
             }
         }

@@ -23,7 +23,7 @@ pub fn table_of(events: &[serde_json::Value]) -> EventTable {
         (FieldReader::new("".into(), Default::default(), Default::default()), TableBuilder::default());
     for text in events.iter().map(ToString::to_string) {
         let Value::Object(record) = json::parse(&text, 8).unwrap() else { panic!("{text} is no object") };
-        builder.push(&reader.finish(reader.read(&record, &Draft::default()).unwrap(), None).unwrap().0);
+        builder.push(&reader.finish(&mut reader.read(&record, &Draft::default()).unwrap(), None).unwrap().0);
     }
     builder.finish(0, 0)
 }
