@@ -131,7 +131,7 @@ impl Server {
         let limits = self.options.limits;
         // Many systems allow 1,024 open files unless asked, and each connection is one.
         let _ = rlimit::increase_nofile_limit(u64::from(limits.max_connections) + 256);
-        let (queue, writers) = Queue::start(&database, limits.write_timeout);
+        let (queue, mut writers_end) = Queue::start(&database, limits.write_timeout)?;
         let service = Arc::new(Service {
             limits,
             keys: keys::Keys::new(),
@@ -152,10 +152,15 @@ impl Server {
             background.spawn(listener::run(metrics, routes, limits, Default::default(), std::future::pending()));
         }
         let open = service.metrics.connections.clone();
-        listener::run(TcpListener::from_std(self.events)?, routes::public(service), limits, open, stop).await;
+        tokio::select! {
+            biased;
+            () = listener::run(TcpListener::from_std(self.events)?, routes::public(service), limits, open, stop) => {}
+            // Only a panic ends them this early. A supervisor can mend that, but not a service that refuses for ever.
+            Err(_) = &mut writers_end => return Err(std::io::Error::other("the writers have stopped")),
+        }
         background.shutdown().await;
         // Everything acknowledged is committed already; this only lets the writers hang up.
-        let _ = tokio::time::timeout(Duration::from_secs(1), writers.join_all()).await;
+        let _ = tokio::time::timeout(Duration::from_secs(1), writers_end).await;
         Ok(())
     }
 }

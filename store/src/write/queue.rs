@@ -1,14 +1,14 @@
 //! Lets waiting requests share a transaction, and so share the cost of its flush to disk.
 
 use std::{
-    sync::Arc,
+    pin::pin,
     time::{Duration, Instant},
 };
 
+use futures_util::future::join_all;
 use playheat_schema::ledger::Verdict;
 use tokio::{
     sync::{Mutex, mpsc, oneshot},
-    task::JoinSet,
     time::timeout,
 };
 
@@ -16,6 +16,9 @@ use super::{Batch, Writer};
 use crate::{Address, Error, Result};
 
 const WRITERS: usize = 2;
+/// The next writer begins only once a transaction has taken this long. Beside a quick one, it would spend a whole
+/// transaction on the first request to arrive.
+const HEAD_START: Duration = Duration::from_millis(2);
 const WAITING_REQUESTS: usize = 4_096;
 const EVENTS_PER_TRANSACTION: usize = 20_000;
 const IDLE_CHECK: Duration = Duration::from_millis(500);
@@ -46,12 +49,19 @@ pub struct Queue {
 }
 
 impl Queue {
-    /// The writers end once every copy of the queue is dropped and their work is done.
-    pub fn start(address: &Address, deadline: Duration) -> (Self, JoinSet<()>) {
-        let (jobs, receiver) = mpsc::channel(WAITING_REQUESTS);
-        let receiver = Arc::new(Mutex::new(receiver));
-        let worker = || Worker { address: address.named(APPLICATION), deadline, writer: None, last_warning: None };
-        (Self { jobs, deadline }, (0..WRITERS).map(|_| worker().run(receiver.clone())).collect())
+    /// Also gives the writers' end, which comes once every copy of the queue is dropped and their work is done.
+    /// They have their own thread, or the database would stand idle while its answer waited behind requests.
+    pub fn start(address: &Address, deadline: Duration) -> std::io::Result<(Self, oneshot::Receiver<()>)> {
+        let ((jobs, receiver), (ending, end)) = (mpsc::channel(WAITING_REQUESTS), oneshot::channel());
+        let address = address.named(APPLICATION);
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        std::thread::Builder::new().name(APPLICATION.into()).spawn(move || {
+            let receiver = Mutex::new(receiver);
+            let worker = || Worker { address: address.clone(), deadline, writer: None, last_warning: None };
+            runtime.block_on(join_all((0..WRITERS).map(|_| worker().run(&receiver))));
+            let _ = ending.send(());
+        })?;
+        Ok((Self { jobs, deadline }, end))
     }
 
     /// Returns after the batch has been committed.
@@ -77,10 +87,26 @@ struct Worker {
 }
 
 impl Worker {
-    async fn run(mut self, receiver: Arc<Mutex<mpsc::Receiver<Job>>>) {
+    async fn run(mut self, receiver: &Mutex<mpsc::Receiver<Job>>) {
+        let mut turn = None;
         loop {
-            match timeout(IDLE_CHECK, gather(&receiver)).await {
-                Ok(Some(jobs)) => self.commit(jobs).await,
+            let next = async {
+                let mut receiver = match turn.take() {
+                    Some(receiver) => receiver,
+                    None => receiver.lock().await,
+                };
+                Some((gather(&mut receiver).await?, receiver))
+            };
+            match timeout(IDLE_CHECK, next).await {
+                Ok(Some((jobs, receiver))) => {
+                    let mut commit = pin!(self.commit(jobs));
+                    if timeout(HEAD_START, &mut commit).await.is_ok() {
+                        turn = Some(receiver);
+                    } else {
+                        drop(receiver);
+                        commit.await;
+                    }
+                }
                 Ok(None) => return,
                 Err(_idle) => self.check_connection().await,
             }
@@ -136,8 +162,7 @@ impl Worker {
     }
 }
 
-async fn gather(receiver: &Mutex<mpsc::Receiver<Job>>) -> Option<Vec<Job>> {
-    let mut receiver = receiver.lock().await;
+async fn gather(receiver: &mut mpsc::Receiver<Job>) -> Option<Vec<Job>> {
     let mut jobs = vec![receiver.recv().await?];
     let mut events = jobs[0].batch.events.len();
     while events < EVENTS_PER_TRANSACTION
