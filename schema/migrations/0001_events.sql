@@ -49,7 +49,8 @@ CREATE TABLE playheat.keyed (
 );
 
 -- Up to 64 events of one session that arrived together, with an array for each field. Postgres spends its time
--- and space by the row, so this is several times cheaper than a row an event. An array ends at its last value.
+-- and space by the row, so this is several times cheaper than a row an event.
+-- An array ends where the rest follows: its last value repeats or, in `seq`, counts on.
 CREATE TABLE playheat.event_packs (
     arrived_at   timestamptz NOT NULL, -- of the first event; unique within a process, so it orders arrivals
     session_key  uuid NOT NULL,
@@ -184,8 +185,9 @@ CREATE FUNCTION playheat.add_packs(packs playheat.event_packs[]) RETURNS void LA
 BEGIN
     INSERT INTO playheat.event_packs SELECT * FROM unnest(packs);
     INSERT INTO playheat.changes (game, day, events, bytes, arrived_at)
-    SELECT game, (min(arrived_at) AT TIME ZONE 'UTC')::date, sum(events), sum(pg_column_size(p)), max(arrived_at)
-    FROM unnest(packs) p GROUP BY game;
+    SELECT (p).game, (max((p).arrived_at) AT TIME ZONE 'UTC')::date, sum((p).events), sum(pg_column_size(p)),
+           max((p).arrived_at)
+    FROM (SELECT unnest(packs) AS p) added GROUP BY 1;
 END $$;
 
 -- A whole write in one call, for the usual case: each session is new, or its numbers go on where they left off.
@@ -227,16 +229,30 @@ EXCEPTION WHEN SQLSTATE 'PH001' THEN
     RETURN false;
 END $$;
 
--- A row for each event. Functions in a select list run in step, and those that end early give nulls.
+-- A row for each event.
 CREATE VIEW playheat.event_rows AS
 SELECT game, session_key, import, arrived_at,
-       unnest(seq) AS seq, unnest(time_us) AS time_us, unnest(offset_us) AS offset_us, unnest(value) AS value,
-       unnest(type_id) AS type_id, unnest(level_id) AS level_id, unnest(name_id) AS name_id,
-       unnest(cause_id) AS cause_id, unnest(context_id) AS context_id, unnest(x) AS x, unnest(y) AS y,
-       unnest(z) AS z, unnest(from_x) AS from_x, unnest(from_y) AS from_y, unnest(from_z) AS from_z,
-       unnest(health) AS health, unnest(duration) AS duration, unnest(id) AS id, unnest(props) AS props,
-       unnest(inline_names) AS inline_names
-FROM playheat.event_packs;
+       seq[least(n, cardinality(seq))] + greatest(n - cardinality(seq), 0) AS seq,
+       time_us[least(n, cardinality(time_us))] AS time_us,
+       offset_us[least(n, cardinality(offset_us))] AS offset_us,
+       value[least(n, cardinality(value))] AS value,
+       type_id[least(n, cardinality(type_id))] AS type_id,
+       level_id[least(n, cardinality(level_id))] AS level_id,
+       name_id[least(n, cardinality(name_id))] AS name_id,
+       cause_id[least(n, cardinality(cause_id))] AS cause_id,
+       context_id[least(n, cardinality(context_id))] AS context_id,
+       x[least(n, cardinality(x))] AS x,
+       y[least(n, cardinality(y))] AS y,
+       z[least(n, cardinality(z))] AS z,
+       from_x[least(n, cardinality(from_x))] AS from_x,
+       from_y[least(n, cardinality(from_y))] AS from_y,
+       from_z[least(n, cardinality(from_z))] AS from_z,
+       health[least(n, cardinality(health))] AS health,
+       duration[least(n, cardinality(duration))] AS duration,
+       id[least(n, cardinality(id))] AS id,
+       props[least(n, cardinality(props))] AS props,
+       inline_names[least(n, cardinality(inline_names))] AS inline_names
+FROM (SELECT *, generate_series(1, events) AS n FROM playheat.event_packs) packs;
 
 CREATE VIEW playheat.events AS
 SELECT g.name AS game, s.session, s.player, e.seq, e.id,

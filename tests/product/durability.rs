@@ -156,10 +156,10 @@ fn any_mix_of_fields_and_sessions_comes_back_in_order_from_export_and_sql() {
     let app = App::new();
     let (service, mut dice) = (app.serve(&[]), StdRng::seed_from_u64(1));
     let (mut sent, mut next_seq) = (Vec::new(), [0; 3]);
-    for batch in 0..30 {
+    for batch in 0..60 {
         let (sessions, share) = (1 + batch % 3, [0.0, 0.1, 0.5, 1.0][batch % 4]);
         let events = (0..dice.random_range(1..200)).map(|_| {
-            let (session, n) = (dice.random_range(0..sessions), dice.random_range(1..1_000));
+            let (session, n) = (dice.random_range(0..sessions), dice.random_range(1..[1_000, 3, 2][batch / 20]));
             let mut event = json!({"session": format!("s{session}"), "seq": next_seq[session], "type": "death"});
             next_seq[session] += 1 + u32::from(batch % 5 == 4);
             let optional = json!({"id": format!("e{n}"), "level": format!("l{}", n % 5), "x": n, "z": -n, "from_y": n, "cause": "é",

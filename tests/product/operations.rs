@@ -121,7 +121,8 @@ fn a_game_at_its_size_cap_gets_503_until_it_is_raised() {
     let app = App::new();
     let service = app.serve(&[]);
     app.ok(&["game", "cap", "test", "5KB"]);
-    service.counts(json!({"session": "s", "type": "death", "events": vec![json!({}); 2_000]}).to_string());
+    let events: Vec<_> = (0..2_000).map(|x| json!({"x": x, "y": 0})).collect();
+    service.counts(json!({"session": "s", "type": "death", "events": events}).to_string());
     eventually("the cap holds", || service.post(EVENT).json["code"] == "storage_full");
     app.ok(&["game", "cap", "test", "none"]);
     eventually("events are taken again", || service.post(EVENT).status == 200);

@@ -63,21 +63,34 @@ impl<'a> Fields<'a> {
         length.map_or(Some(None), |_| read(field).map(Some))
     }
 
-    /// Hands each of an array's values to its row.
+    /// Hands each of an array's values to its row, and the last to the rest.
     #[inline]
-    fn array<T>(
+    fn array<T: Copy>(
         &mut self,
         rows: &mut [Row<'a>],
         read: impl Fn(&'a [u8]) -> Option<T> + Copy,
         set: impl Fn(&mut Row<'a>, Option<T>),
     ) -> Option<()> {
+        self.series(rows, read, |last| last, set)
+    }
+
+    /// Past the array's end, `next` makes each value from the one before.
+    #[inline]
+    fn series<T: Copy>(
+        &mut self,
+        rows: &mut [Row<'a>],
+        read: impl Fn(&'a [u8]) -> Option<T> + Copy,
+        next: impl Fn(T) -> T,
+        set: impl Fn(&mut Row<'a>, Option<T>),
+    ) -> Option<()> {
         const HEADER_BYTES: usize = 20;
         let Some(mut values) = self.next(|array| array.get(HEADER_BYTES..).map(Fields))? else { return Some(()) };
-        let mut rows = rows.iter_mut();
-        while !values.0.is_empty() {
-            set(rows.next()?, values.next(read)?);
+        let mut value = None;
+        for row in rows {
+            value = if values.0.is_empty() { value.map(&next) } else { values.next(read)? };
+            set(row, value);
         }
-        Some(())
+        values.0.is_empty().then_some(())
     }
 }
 
@@ -97,7 +110,7 @@ fn pack<'a>(tuple: &'a [u8]) -> Option<Pack<'a>> {
     let mut all: Vec<_> = (0..events.into()).map(|place| Row { arrived_at: first + place, ..Row::default() }).collect();
     let rows = &mut all[..];
     fields.array(rows, integer, |row, place| row.arrived_at = first + i64::from(place.unwrap_or(0)))?;
-    fields.array(rows, bigint, |row, seq| row.seq = seq)?;
+    fields.series(rows, bigint, |seq| seq.saturating_add(1), |row, seq| row.seq = seq)?;
     fields.array(rows, bigint, |row, time| row.time = time)?;
     fields.array(rows, bigint, |row, offset| row.clock_offset = offset)?;
     fields.array(rows, fixed(f64::from_be_bytes), |row, value| row.value = value)?;

@@ -122,7 +122,9 @@ impl Encoder<'_> {
         }
         let interleaved = pack[pack.len() - 1].0 - first >= pack.len() as i32;
         self.array(INTEGER, pack, |(place, _)| interleaved.then(|| (place - first).to_be_bytes()));
-        self.array(BIGINT, pack, |(_, row)| row.event.seq().map(i64::to_be_bytes));
+        let counts_on = |pair: &[Placed<'_>]| pair[0].1.event.seq().map(|seq| seq + 1) == pair[1].1.event.seq();
+        let seqs = &pack[..pack.len() - pack.windows(2).rev().take_while(|pair| counts_on(pair)).count()];
+        self.values(BIGINT, seqs, |(_, row)| row.event.seq().map(i64::to_be_bytes));
         self.array(BIGINT, pack, |(_, row)| row.event.time.map(i64::to_be_bytes));
         self.array(BIGINT, pack, |(_, row)| row.event.clock_offset.map(i64::to_be_bytes));
         self.array(DOUBLE, pack, |(_, row)| row.event.value.map(f64::to_be_bytes));
@@ -175,12 +177,24 @@ impl Encoder<'_> {
         self.0.extend_from_slice([1, 0, id, length as i32, 1].map(i32::to_be_bytes).as_flattened());
     }
 
-    fn array<'r, T: AsRef<[u8]>>(&mut self, element: Type, pack: &[Placed<'r>], of: impl Fn(Placed<'r>) -> Option<T>) {
+    /// Leaves out the repeats of the last value.
+    fn array<'r, T>(&mut self, element: Type, pack: &[Placed<'r>], of: impl Fn(Placed<'r>) -> Option<T>)
+    where
+        T: AsRef<[u8]> + PartialEq,
+    {
+        let last = of(pack[pack.len() - 1]);
+        let length = pack.iter().rposition(|row| of(*row) != last).map_or(1, |differs| differs + 2);
+        self.values(element, &pack[..length], of);
+    }
+
+    fn values<'r, T: AsRef<[u8]>>(&mut self, element: Type, rows: &[Placed<'r>], of: impl Fn(Placed<'r>) -> Option<T>) {
         self.integer(element.1);
-        let Some(last) = pack.iter().rposition(|row| of(*row).is_some()) else { return self.integer(NULL) };
+        if rows.len() == 1 && of(rows[0]).is_none() {
+            return self.integer(NULL);
+        }
         self.sized(|out| {
-            out.array_header(element, last + 1);
-            pack[..=last].iter().for_each(|row| out.value(of(*row)));
+            out.array_header(element, rows.len());
+            rows.iter().for_each(|row| out.value(of(*row)));
         });
     }
 }
