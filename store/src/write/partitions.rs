@@ -14,6 +14,8 @@ pub fn day_of(table: &str) -> Option<NaiveDate> {
 }
 
 /// Creates, then attaches: `CREATE ... PARTITION OF` would wait behind a long report.
+///
+/// Statistics on the arrays' elements would serve no query, and gathering them costs half as much as the writing.
 pub async fn ensure(connection: &mut PgConnection, day: NaiveDate) -> Result<()> {
     let (table, next) = (table(day), day + Days::new(1));
     let create = format!(
@@ -21,6 +23,8 @@ pub async fn ensure(connection: &mut PgConnection, day: NaiveDate) -> Result<()>
              PERFORM pg_advisory_xact_lock({});
              IF NOT EXISTS (SELECT FROM pg_tables WHERE schemaname || '.' || tablename = '{table}') THEN
                  CREATE TABLE {table} (LIKE playheat.event_packs) WITH (toast_tuple_target = 8160);
+                 EXECUTE (SELECT 'ALTER TABLE {table} ' || string_agg(format('ALTER %I SET STATISTICS 0', attname), ', ')
+                          FROM pg_attribute WHERE attrelid = 'playheat.event_packs'::regclass AND attndims > 0);
                  ALTER TABLE playheat.event_packs ATTACH PARTITION {table}
                      FOR VALUES FROM ('{day} 00:00+00') TO ('{next} 00:00+00');
              END IF;
