@@ -1,9 +1,6 @@
 //! One pass over a source: parts are worked on side by side, and each thread keeps its own total.
 
-use std::{
-    borrow::Cow,
-    sync::atomic::{AtomicUsize, Ordering},
-};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::{
     Result,
@@ -16,27 +13,26 @@ use crate::{
 /// Each holds a part and its own grids, so this bounds memory on a large machine.
 const MOST_THREADS: usize = 4;
 
-pub struct Fold<'s, S> {
-    pub source: &'s S,
+pub struct Fold<'s> {
+    pub source: &'s dyn Source,
     pub exclusion: Exclusion,
 }
 
-impl<S: Source> Fold<'_, S> {
+impl Fold<'_> {
     /// Gives one total for each thread. They are plain threads, not rayon's: polars runs its own pool, and a rayon
     /// worker that waits on it takes up another part meanwhile, which would leave no bound on the parts in memory.
     fn over_players<T: Send>(
         &self,
         new: impl Fn() -> T + Sync,
-        add: impl Fn(&mut T, &[Cow<'_, Player>]) -> Result<()> + Sync,
+        add: impl Fn(&mut T, &Player) -> Result<()> + Sync,
     ) -> Result<Vec<T>> {
         let (next, parts) = (AtomicUsize::new(0), self.source.part_count());
         let worker = || {
             let mut total = new();
             while let Some(index) = Some(next.fetch_add(1, Ordering::Relaxed)).filter(|index| *index < parts) {
-                let part = self.source.part(index)?;
-                let players: Vec<_> =
-                    part.iter().filter_map(|player| self.exclusion.apply(player, self.source.names())).collect();
-                add(&mut total, &players)?;
+                self.source.each_player(index, &mut |player| {
+                    self.exclusion.apply(player, self.source.names()).map_or(Ok(()), |player| add(&mut total, &player))
+                })?;
             }
             Ok(total)
         };
@@ -51,8 +47,8 @@ impl<S: Source> Fold<'_, S> {
     }
 
     pub fn survey(&self, selection: &Selection) -> Result<Survey> {
-        let add = |survey: &mut Survey, players: &[Cow<'_, Player>]| {
-            players.iter().for_each(|player| survey.add(player, selection, self.source.names()));
+        let add = |survey: &mut Survey, player: &Player| {
+            survey.add(player, selection, self.source.names());
             Ok(())
         };
         let mut survey = Survey::default();
@@ -64,10 +60,8 @@ impl<S: Source> Fold<'_, S> {
         &self,
         plan: &Plan<'_>,
         new: impl Fn() -> T + Sync,
-        add: impl Fn(&mut T, &[History<'_>]) -> Result<()> + Sync,
+        add: impl Fn(&mut T, &History<'_>) -> Result<()> + Sync,
     ) -> Result<Vec<T>> {
-        self.over_players(new, |total, players| {
-            add(total, &players.iter().map(|player| tries::history(player, &plan.rules)).collect::<Vec<_>>())
-        })
+        self.over_players(new, |total, player| add(total, &tries::history(player, &plan.rules)))
     }
 }

@@ -84,7 +84,7 @@ pub struct Request {
 }
 
 pub fn analyze(
-    source: &impl Source,
+    source: &dyn Source,
     settings: &Settings,
     request: &Request,
     image_size: ImageSize<'_>,

@@ -19,6 +19,12 @@ pub struct Rate {
     pub n: u64,
 }
 
+/// `round` is a call into the C library on the processors that releases are built for.
+#[inline]
+pub(crate) fn nearest(value: f64) -> i64 {
+    (value + 0.5_f64.next_down().copysign(value)) as i64
+}
+
 fn wilson(share: f64, n: f64) -> (f64, f64) {
     let pull = Z_95 * Z_95 / n;
     let spread = (pull * (share * (1.0 - share) + pull / 4.0)).sqrt();
@@ -110,8 +116,9 @@ impl Ratio {
     }
 
     /// Adds one player's totals. They are bounded, so that no sender can overflow a sum.
+    #[inline]
     pub fn add_player(&mut self, top: f64, bottom: f64) {
-        let [top, bottom] = [top, bottom].map(|total| i128::from((total * SCALE).round().clamp(-1e15, 1e15) as i64));
+        let [top, bottom] = [top, bottom].map(|total| i128::from(nearest((total * SCALE).clamp(-1e15, 1e15))));
         let touched = u64::from(top > 0);
         *self += Self {
             players: 1,
@@ -266,7 +273,7 @@ impl Gap {
 pub struct Histogram(rustc_hash::FxHashMap<i32, u64>);
 
 fn step_of(value: f64) -> i32 {
-    (value.max(1e-3).ln() * 100.0).round() as i32
+    nearest(value.max(1e-3).ln().min(1e3) * 100.0) as i32
 }
 
 impl Histogram {

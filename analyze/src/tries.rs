@@ -96,12 +96,13 @@ pub struct History<'p> {
 }
 
 pub fn history<'p>(player: &'p Player, rules: &Rules) -> History<'p> {
-    let mut tries = Vec::new();
+    let mut tries = Vec::with_capacity(32);
     for session in &player.sessions {
         split_session(session, rules, &mut tries);
     }
-    let last_date = player.rows().map(|row| row.date).max().unwrap_or(LONG_PAST);
-    let signed_off = || last_date <= rules.end && player.rows().last().is_some_and(|row| row.kind == Kind::SessionEnd);
+    let last_date = player.rows().fold(LONG_PAST, |last, row| last.max(row.date));
+    let last_row = player.sessions.last().and_then(|session| session.rows.last());
+    let signed_off = || last_date <= rules.end && last_row.is_some_and(|row| row.kind == Kind::SessionEnd);
     let gone = match (&player.name, rules.gone_after) {
         (Some(_), wait) => rules.end - last_date > wait.unwrap_or(GONE_AFTER),
         (None, wait) => rules.end - last_date > wait.unwrap_or(SILENCE).min(SILENCE) || signed_off(),
@@ -191,12 +192,15 @@ fn split_session<'p>(session: &'p Session, rules: &Rules, tries: &mut Vec<Try<'p
 
 fn place_in_history(tries: &mut [Try<'_>], gone: bool, structure: Structure) {
     let mut so_far: FxHashMap<Id, (u32, bool, u32)> = FxHashMap::default();
-    for attempt in tries.iter_mut() {
-        let (earlier, won, losses) = so_far.entry(attempt.level).or_default();
-        (attempt.earlier, attempt.replay, attempt.losses_before) = (*earlier, *won, *losses);
-        *earlier += u32::from(attempt.outcome != Outcome::Passed);
-        *won |= attempt.won();
-        *losses = if attempt.outcome == Outcome::Loss { *losses + 1 } else { 0 };
+    so_far.reserve(tries.len().min(48));
+    for stretch in tries.chunk_by_mut(|one, next| one.level == next.level) {
+        let (earlier, won, losses) = so_far.entry(stretch[0].level).or_default();
+        for attempt in stretch {
+            (attempt.earlier, attempt.replay, attempt.losses_before) = (*earlier, *won, *losses);
+            *earlier += u32::from(attempt.outcome != Outcome::Passed);
+            *won |= attempt.won();
+            *losses = if attempt.outcome == Outcome::Loss { *losses + 1 } else { 0 };
+        }
     }
     let last_level = tries.last().map(|attempt| attempt.level);
     let final_stretch = tries.iter().rposition(|attempt| Some(attempt.level) != last_level).map_or(0, |at| at + 1);

@@ -11,7 +11,7 @@ use crate::{
     plan::{Plan, order},
     releases::{Choice, Narrowing},
     report::{Build, Builds},
-    source::{Id, Source},
+    source::Id,
     tries::History,
 };
 
@@ -50,12 +50,7 @@ pub struct Views {
 }
 
 impl Views {
-    pub fn gather(
-        fold: &Fold<'_, impl Source>,
-        plan: &Plan<'_>,
-        selection: Selection,
-        request: &Request,
-    ) -> Result<Self> {
+    pub fn gather(fold: &Fold<'_>, plan: &Plan<'_>, selection: Selection, request: &Request) -> Result<Self> {
         let choice = Choice::of(plan, request)?;
         let mut narrowings = vec![choice.asked];
         let mut index_of = |only: Narrowing| {
@@ -77,8 +72,8 @@ impl Views {
         };
         let selections: Vec<Selection> = narrowings.iter().map(narrowed).collect();
 
-        let sums = fold.over_tries(plan, || Sums::new(plan, &selections), Sums::add_part)?;
-        let summaries = Sums::by_selection(sums, plan, selections.len());
+        let sums = fold.over_tries(plan, || Sums::new(plan, &selections), Sums::add_player)?;
+        let summaries = Sums::by_selection(sums, plan, selections.len())?;
 
         let is_narrowed = request.build.is_some() || request.baseline.is_some();
         let places =
@@ -92,12 +87,17 @@ impl Views {
             passes: &passes[at],
         };
         let blank = || selections.iter().map(|_| Detail::default()).collect::<Vec<_>>();
-        let add_part = |details: &mut Vec<Detail>, part: &[History<'_>]| {
-            details.iter_mut().enumerate().for_each(|(at, detail)| pass(at).over_part(part, detail));
+        let add_player = |details: &mut Vec<Detail>, history: &History<'_>| {
+            let contexts = if selections.len() > 1 { history.player.contexts() } else { Vec::new() };
+            for (at, detail) in details.iter_mut().enumerate() {
+                if at == 0 || !selections[at].sees_nothing(&contexts, plan.names) {
+                    pass(at).add_player(history, detail);
+                }
+            }
             Ok(())
         };
         let mut details = blank();
-        for more in if plan.quick { Vec::new() } else { fold.over_tries(plan, blank, add_part)? } {
+        for more in if plan.quick { Vec::new() } else { fold.over_tries(plan, blank, add_player)? } {
             details.iter_mut().zip(more).for_each(|(total, part)| total.merge(part, plan));
         }
         let view = |((Narrowing { build, tag }, summary), detail)| View { build, tag, summary, detail };

@@ -65,7 +65,11 @@ impl Scale {
         let knees = (1..24).map(|halvings| Some(top / 2_f32.powi(halvings)));
         let knee = [None].into_iter().chain(knees).find(shows_enough).unwrap_or(Some(unit));
         let step = |bits: u32| (255.0 * position(f32::from_bits(bits << TABLE_SHIFT), top, knee)).round() as u8;
-        let steps = (0..=top.to_bits() >> TABLE_SHIFT).map(step).collect();
+        // Nearly all of the table is for values too faint to show.
+        let [faintest, last] =
+            [knee.unwrap_or(top).min(top) / 1_024.0, top].map(|value| value.to_bits() >> TABLE_SHIFT);
+        let mut steps = vec![0; faintest as usize];
+        steps.extend((faintest..=last).map(step));
         Self { top, knee, diverging: false, steps }
     }
 
@@ -82,7 +86,7 @@ impl Scale {
     #[inline]
     pub fn step(&self, value: f32) -> u8 {
         if self.diverging {
-            return (f32::from(MIDDLE) + (127.0 * value / self.top).round()) as u8;
+            return if value == 0.0 { MIDDLE } else { (f32::from(MIDDLE) + (127.0 * value / self.top).round()) as u8 };
         }
         self.steps.get((value.to_bits() >> TABLE_SHIFT) as usize).copied().unwrap_or(u8::MAX)
     }

@@ -63,7 +63,7 @@ pub fn stats(plan: &Plan<'_>, summary: &Summary) -> Vec<Stat> {
 /// The `choices` tags, and in an arena every tag, since kills per death mean something for each.
 pub fn choices(plan: &Plan<'_>, summary: &Summary) -> Vec<Choice> {
     let (tally, arena) = (&summary.tally, plan.rules.structure == Structure::Arena);
-    let with_kills = arena && plan.survey.kinds.contains(&Kind::Kill);
+    let with_kills = arena && plan.survey.kinds.contains(Kind::Kill);
     let picks = tally
         .under(if with_kills { Measure::KillsPerDeath } else { Measure::ChoiceWins }.on(NONE))
         .filter(|(key, _)| key.detail != NONE);
@@ -85,7 +85,7 @@ pub fn choices(plan: &Plan<'_>, summary: &Summary) -> Vec<Choice> {
 }
 
 pub fn unlock(plan: &Plan<'_>) -> Option<String> {
-    let lacks = |kind| !plan.survey.kinds.contains(&kind);
+    let lacks = |kind| !plan.survey.kinds.contains(kind);
     let unplaced = plan.survey.levels.values().all(|level| level.placed_deaths == 0) && !lacks(Kind::Death);
     let arena = plan.rules.structure == Structure::Arena;
     let wishes = [

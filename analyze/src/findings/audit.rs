@@ -91,7 +91,7 @@ impl Audit<'_> {
                 format!("After three losses, `difficulty` is eased {} of the time.", percent(share)),
             );
         }
-        let Some(gap) = edge(3).mean_gap(&edge(2)).filter(|_| self.case.plan.survey.kinds.contains(&Kind::Complete))
+        let Some(gap) = edge(3).mean_gap(&edge(2)).filter(|_| self.case.plan.survey.kinds.contains(Kind::Complete))
         else {
             return unknown("Log `start`, `death` and `complete` for each try, and tag tries with `difficulty`.");
         };

@@ -23,6 +23,8 @@ pub struct Frame {
     /// The standard deviation of one event's blob, in world units.
     pub blob: f64,
     scale: [f64; 2],
+    axes: [usize; 3],
+    cells: (f32, usize, usize),
 }
 
 impl Frame {
@@ -32,7 +34,9 @@ impl Frame {
         let per_unit = (side as f64 / (across * down).abs().sqrt()).min(LONGEST_SIDE / across.abs().max(down.abs()));
         let pixels = |extent: f64| (extent.abs() * per_unit).round().max(1.0) as usize;
         let (width, height) = if plane == Plane::X { (side, 1) } else { (pixels(across), pixels(down)) };
-        Self { plane, bounds, width, height, blob, scale: [width as f64 / across, height as f64 / down] }
+        let scale = [width as f64 / across, height as f64 / down];
+        let frame = Self { plane, bounds, width, height, blob, scale, axes: Self::axes(plane), cells: (1.0, 0, 0) };
+        Self { cells: frame.fitted_cells(), ..frame }
     }
 
     /// The world axes that run across and up the map, and the one that is left out.
@@ -53,7 +57,7 @@ impl Frame {
 
     #[inline]
     pub fn spot(&self, world: [f32; 3]) -> Spot {
-        let [across, up, _] = Self::axes(self.plane);
+        let [across, up, _] = self.axes;
         let [x, y] = self.pixel_from_plane([world[across].into(), world[up].into()]);
         let pixel = [x as f32, if self.is_strip() { 0.5 } else { y as f32 }];
         if (0.0..=self.width as f32).contains(&pixel[0]) && (0.0..=self.height as f32).contains(&pixel[1]) {
@@ -90,7 +94,12 @@ impl Frame {
     }
 
     /// The side in pixels of the coarse cells that movement is counted on, and how many there are across and down.
+    #[inline]
     pub fn cells(&self) -> (f32, usize, usize) {
+        self.cells
+    }
+
+    fn fitted_cells(&self) -> (f32, usize, usize) {
         let side = self.sigma().max(((self.width * self.height) as f64 / MOST_CELLS).sqrt() as f32).max(1.0);
         (side, (self.width as f32 / side) as usize + 1, (self.height as f32 / side) as usize + 1)
     }

@@ -6,6 +6,8 @@ use super::{Frame, Spot};
 
 const RUN: usize = 64;
 const NO_RUN: u32 = u32::MAX;
+/// Weights go into runs this many at a time, so that their cache misses overlap.
+const MOST_WAITING: usize = 512;
 
 /// Starts as a list, and turns into runs of cells that exist only where there is weight. So thousands of levels, quiet
 /// or busy, cost little.
@@ -46,26 +48,35 @@ impl Grid {
     /// `cells` is the size of the whole grid.
     #[inline]
     pub fn add(&mut self, cell: usize, weight: u32, cells: usize) {
-        match self.places.get(cell / RUN).and_then(|place| self.runs.get_mut(*place as usize)) {
-            Some(run) => run[cell % RUN] = run[cell % RUN].saturating_add(weight),
-            None => self.add_elsewhere(cell, weight, cells),
-        }
-    }
-
-    fn add_elsewhere(&mut self, cell: usize, weight: u32, cells: usize) {
-        if !self.places.is_empty() {
-            self.run(cell / RUN)[cell % RUN] = weight;
-            return;
-        }
         self.listed.push((cell as u32, weight));
-        if self.listed.len() > cells / 16 {
-            self.places = vec![NO_RUN; cells.div_ceil(RUN)];
-            std::mem::take(&mut self.listed)
-                .into_iter()
-                .for_each(|(cell, weight)| self.add(cell as usize, weight, cells));
+        if self.listed.len() >= if self.places.is_empty() { cells / 16 } else { MOST_WAITING } {
+            self.take_in_listed(cells);
         }
     }
 
+    fn take_in_listed(&mut self, cells: usize) {
+        self.places.resize(cells.div_ceil(RUN), NO_RUN);
+        for (cell, weight) in std::mem::replace(&mut self.listed, Vec::with_capacity(MOST_WAITING)) {
+            let total = &mut self.run(cell as usize / RUN)[cell as usize % RUN];
+            *total = total.saturating_add(weight);
+        }
+    }
+
+    /// Adds a weight for every cell.
+    pub(super) fn add_dense(&mut self, weights: &[u32]) {
+        self.places.resize(weights.len().div_ceil(RUN), NO_RUN);
+        for (number, run) in weights.chunks(RUN).enumerate() {
+            if run.iter().fold(0, |bits, weight| bits | weight) != 0 {
+                self.add_run(number, run);
+            }
+        }
+    }
+
+    fn add_run(&mut self, number: usize, weights: &[u32]) {
+        self.run(number).iter_mut().zip(weights).for_each(|(total, weight)| *total = total.saturating_add(*weight));
+    }
+
+    #[inline]
     fn run(&mut self, number: usize) -> &mut [u32; RUN] {
         if self.places[number] == NO_RUN {
             self.places[number] = self.runs.len() as u32;
@@ -83,9 +94,7 @@ impl Grid {
         if self.places.is_empty() {
             std::mem::swap(self, &mut other);
         }
-        for (number, run) in other.each_run() {
-            self.run(number).iter_mut().zip(run).for_each(|(total, weight)| *total = total.saturating_add(*weight));
-        }
+        other.each_run().for_each(|(number, run)| self.add_run(number, run));
         other.listed.into_iter().for_each(|(cell, weight)| self.add(cell as usize, weight, cells));
     }
 

@@ -48,20 +48,19 @@ impl Heat {
 
 fn change(frame: &Frame, before: &Side, after: &Side) -> Field {
     // A blob squared is a blob that is narrower by √2.
-    let variance = |side: &Side| {
-        Field::blurred(&side.variance.to_dense(frame.width * frame.height), frame.width, frame.sigma() / 2_f32.sqrt())
-    };
-    let (old, old_variance) = (Field::splat(frame, &before.deaths), variance(before));
-    let (mut field, new_variance) = (Field::splat(frame, &after.deaths), variance(after));
+    let (pixels, mut variance) = (frame.width * frame.height, before.variance.clone());
+    variance.merge(after.variance.clone(), pixels);
+    let variance = Field::blurred(&variance.to_dense(pixels), frame.width, frame.sigma() / 2_f32.sqrt());
+    let (old, mut field) = (Field::splat(frame, &before.deaths), Field::splat(frame, &after.deaths));
     let lit = old.values.iter().zip(&field.values).filter(|(old, new)| *old + *new >= 1.0).count();
     let blob_pixels = if frame.is_strip() { frame.sigma() } else { frame.sigma().powi(2) };
     let z_needed = z_for(0.025 / f64::from(lit as f32 / blob_pixels).max(1.0)) as f32;
-    let (old_tries, new_tries) = (before.tries as f32, after.tries as f32);
-    for (at, value) in field.values.iter_mut().enumerate() {
-        let gap = *value / new_tries - old.values[at] / old_tries;
+    let [per_old, per_new] = [before, after].map(|side| 1.0 / side.tries as f32);
+    for ((value, old), variance) in field.values.iter_mut().zip(old.values).zip(variance.values) {
+        let gap = *value * per_new - old * per_old;
         // Pooled, as if nothing had changed, and padded so that the fringe of a few deaths never passes.
-        let noise = ((old_variance.values[at] + new_variance.values[at] + 1.0) / (old_tries * new_tries)).sqrt();
-        *value = if gap.abs() > z_needed * noise { 100.0 * gap } else { 0.0 };
+        let noise = (variance + 1.0) * (per_old * per_new);
+        *value = if gap * gap > z_needed * z_needed * noise { 100.0 * gap } else { 0.0 };
     }
     field
 }

@@ -9,6 +9,8 @@ pub(crate) mod passes;
 pub(crate) mod peaks;
 mod placement;
 pub(crate) mod routes;
+mod tracer;
+pub(crate) mod walk;
 
 pub use field::Field;
 pub use frame::{Frame, Spot};

@@ -2,7 +2,7 @@
 
 use super::{
     Frame, Grid,
-    passes::{STEPS, cell_index},
+    walk::{STEPS, cell_index},
 };
 
 const MOST_ROUTES: usize = 5;
@@ -14,10 +14,11 @@ pub fn find(frame: &Frame, flow: &Grid) -> Vec<Vec<[f32; 2]>> {
     let mut taken = vec![false; across * down];
     let mut routes = Vec::new();
     let busiest = flow.iter().copied().max().unwrap_or(0);
+    let mut seeds: Vec<_> =
+        flow.iter().copied().zip(0_usize..).filter(|(weight, _)| *weight >= 5.max(busiest / 5)).collect();
+    seeds.sort_unstable();
     for _ in 0..8 * MOST_ROUTES {
-        let free = flow.iter().enumerate().filter(|(at, _)| !taken[at / STEPS.len()]);
-        let Some((seed, &weight)) = free.max_by_key(|(_, weight)| **weight).filter(|(_, w)| **w >= 5.max(busiest / 5))
-        else {
+        let Some((weight, seed)) = std::iter::from_fn(|| seeds.pop()).find(|(_, at)| !taken[at / STEPS.len()]) else {
             break;
         };
         let start = [(seed / STEPS.len() % across) as i32, (seed / STEPS.len() / across) as i32];

@@ -26,6 +26,9 @@ fn is_retry(attempt: &Try<'_>, next: &Try<'_>) -> bool {
 }
 
 pub fn funnel(seen: &Seen<'_>, tally: &mut Tally) {
+    if !seen.may_have(Kind::Checkpoint) {
+        return;
+    }
     let mut reached: Vec<(Id, Id)> = Vec::new();
     let scopes = |level| [Some(level), (seen.plan.rules.structure == Structure::World).then_some(NONE)];
     for (_, row) in seen.tries.iter().flat_map(|attempt| checkpoints(attempt)).filter(|(_, row)| row.name != NONE) {
@@ -60,6 +63,9 @@ pub fn restarts(seen: &Seen<'_>, tally: &mut Tally) {
                 );
             }
         }
+        if !seen.may_have(Kind::Checkpoint) {
+            continue;
+        }
         let last_checkpoint = checkpoints(attempt).next_back().map(|(index, _)| index);
         for (index, checkpoint) in checkpoints(attempt) {
             saved = (attempt.level, checkpoint.name);
@@ -83,10 +89,9 @@ pub fn restarts(seen: &Seen<'_>, tally: &mut Tally) {
 }
 
 pub fn replays(seen: &Seen<'_>, tally: &mut Tally) {
-    let tries: Vec<_> = seen.counted().collect();
-    for pair in tries.windows(2).filter(|pair| is_retry(pair[0], pair[1])) {
-        let level = seen.plan.level(pair[0].level);
-        let Some((seconds, halfway)) = way_back(seen, level, pair[0], pair[1]) else { continue };
+    for (lost, next) in seen.counted().zip(seen.counted().skip(1)).filter(|(lost, next)| is_retry(lost, next)) {
+        let level = seen.plan.level(lost.level);
+        let Some((seconds, halfway)) = way_back(seen, level, lost, next) else { continue };
         let long = seconds > seen.plan.settings.thresholds.replay_seconds;
         tally.count(Measure::Replays.on(level.id), long);
         tally.note(Measure::Replays.on(level.id), seconds);
@@ -97,23 +102,23 @@ pub fn replays(seen: &Seen<'_>, tally: &mut Tally) {
 }
 
 /// How long `next` took to reach the place where `lost` ended, and where it was halfway there.
-fn way_back(seen: &Seen<'_>, level: &Level, lost: &Try<'_>, next: &Try<'_>) -> Option<(f64, [f32; 3])> {
+fn way_back<'r>(seen: &Seen<'_>, level: &Level, lost: &Try<'r>, next: &Try<'r>) -> Option<(f64, [f32; 3])> {
     let frame = &seen.plan.sheets[*level.sheets.first()?].frame;
-    let path = |attempt: &Try<'_>| -> Vec<([f32; 2], Row)> {
-        attempt.rows.iter().filter_map(|row| Some((frame.spot(level.position(row)).pixel()?, *row))).collect()
-    };
+    let placed = |row: &'r Row| Some((frame.spot(level.position(row)).pixel()?, row));
     // A fall ends where no survivor passes, so the moment before it counts as the place too.
     let death = lost.death()?;
-    let targets: Vec<_> =
-        path(lost).into_iter().rev().take_while(|(_, row)| death.time - row.time <= 1.25).map(|(at, _)| at).collect();
-    let (way, began) = (path(next), next.opening()?.time);
-    let sampled = next.rows.iter().any(|row| row.kind == Kind::Position);
-    let arrival = way.windows(2).position(|leg| {
-        let from = if sampled { leg[0].0 } else { leg[1].0 };
-        targets.iter().any(|target| distance_to_leg(*target, from, leg[1].0) <= BACK_WITHIN * frame.sigma())
+    let last_moments = lost.rows.iter().rev().filter_map(placed).take_while(|(_, row)| death.time - row.time <= 1.25);
+    let targets: Vec<_> = last_moments.map(|(at, _)| at).collect();
+    let (mut way, began) = (next.rows.iter().filter_map(placed), next.opening()?.time);
+    let (sampled, reach) = (next.rows.iter().any(|row| row.kind == Kind::Position), BACK_WITHIN * frame.sigma());
+    let mut last = way.next()?.0;
+    let (_, arrival) = way.find(|(to, _)| {
+        let from = if sampled { std::mem::replace(&mut last, *to) } else { *to };
+        targets.iter().any(|target| distance_to_leg(*target, from, *to) <= reach)
     })?;
-    let seconds = Some(way[arrival + 1].1.time - began).filter(|seconds| *seconds >= 0.0)?;
-    Some((seconds, way.iter().find(|(_, row)| row.time - began >= seconds / 2.0)?.1.at))
+    let seconds = Some(arrival.time - began).filter(|seconds| *seconds >= 0.0)?;
+    let halfway = next.rows.iter().filter(|row| row.time - began >= seconds / 2.0).find_map(placed)?;
+    Some((seconds, halfway.1.at))
 }
 
 fn distance_to_leg(point: [f32; 2], from: [f32; 2], to: [f32; 2]) -> f32 {

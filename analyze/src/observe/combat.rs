@@ -13,7 +13,7 @@ const MINUTES_SHOWN: f64 = 30.0;
 const NEIGHBOURS: usize = 64;
 
 pub fn threats(seen: &Seen<'_>, tally: &mut Tally) {
-    if !seen.plan.survey.kinds.contains(&Kind::Damage) {
+    if !seen.may_have(Kind::Damage) {
         return;
     }
     let (wins, tries) =
@@ -103,7 +103,7 @@ fn tell(seen: &Seen<'_>, tell: &Row, after: &[&Row], skill: u32, tally: &mut Tal
 }
 
 pub fn sessions(seen: &Seen<'_>, tally: &mut Tally) {
-    if !seen.plan.survey.kinds.contains(&Kind::Damage) {
+    if !seen.may_have(Kind::Damage) {
         return;
     }
     for tries in seen.tries.chunk_by(|one, next| std::ptr::eq(one.session, next.session)) {

@@ -1,4 +1,4 @@
-//! The level table, by polars: tries are grouped by level and player, then by level.
+//! The level table, by polars: each player's totals are grouped by level.
 
 use polars::prelude::{Column, DataFrame, DataType, Expr, IntoLazy, PolarsResult, col, len, lit};
 use rustc_hash::FxHashMap;
@@ -6,7 +6,9 @@ use rustc_hash::FxHashMap;
 use super::Seen;
 use crate::{source::Id, stats::Ratio, tries::Outcome};
 
-/// One row a try. Each of these is 0 or 1.
+/// Enough to make the cost of a query small, and few enough to stay in the processor's cache.
+const MOST_ROWS: usize = 16_000;
+/// Each counts tries.
 const FLAGS: [&str; 8] = ["tries", "wins", "losses", "deaths", "quits", "retried", "went_on", "settled"];
 
 macro_rules! level_counts {
@@ -69,43 +71,47 @@ impl LevelCounts {
     }
 }
 
-#[derive(Default)]
-pub struct TryTable {
+/// One row for each player on each level.
+#[derive(Clone, Default)]
+pub struct PlayerTable {
     levels: Vec<Id>,
-    players: Vec<u32>,
-    flags: [Vec<u64>; FLAGS.len()],
-    next_player: u32,
+    tries: [Vec<u64>; FLAGS.len()],
 }
 
-impl TryTable {
+impl PlayerTable {
     pub fn add_player(&mut self, seen: &Seen<'_>) {
-        for attempt in &seen.tries {
-            let first_win = attempt.won() && !attempt.replay;
-            let flags: [bool; FLAGS.len()] = [
-                attempt.is_over(),
-                attempt.won(),
-                attempt.outcome == Outcome::Loss,
-                seen.death(attempt).is_some(),
-                attempt.quit,
-                attempt.earlier > 0 && !attempt.replay,
-                attempt.went_on,
-                attempt.went_on || (first_win && seen.history.gone),
-            ];
-            self.levels.push(attempt.level);
-            self.players.push(self.next_player);
-            self.flags.iter_mut().zip(flags).for_each(|(column, flag)| column.push(flag.into()));
+        let mut tries = seen.tries.clone();
+        tries.sort_by_key(|attempt| attempt.level);
+        for tries in tries.chunk_by(|one, next| one.level == next.level) {
+            let mut totals = [0; FLAGS.len()];
+            for attempt in tries {
+                let first_win = attempt.won() && !attempt.replay;
+                let flags: [bool; FLAGS.len()] = [
+                    attempt.is_over(),
+                    attempt.won(),
+                    attempt.outcome == Outcome::Loss,
+                    seen.death(attempt).is_some(),
+                    attempt.quit,
+                    attempt.earlier > 0 && !attempt.replay,
+                    attempt.went_on,
+                    attempt.went_on || (first_win && seen.history.gone),
+                ];
+                totals.iter_mut().zip(flags).for_each(|(total, flag)| *total += u64::from(flag));
+            }
+            self.levels.push(tries[0].level);
+            self.tries.iter_mut().zip(totals).for_each(|(column, total)| column.push(total));
         }
-        self.next_player += 1;
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.levels.len() >= MOST_ROWS
     }
 
     pub fn level_counts(self) -> PolarsResult<FxHashMap<Id, LevelCounts>> {
-        let height = self.levels.len();
-        let keys = [Column::new("level".into(), self.levels), Column::new("player".into(), self.players)];
-        let flags = FLAGS.into_iter().zip(self.flags).map(|(name, values)| Column::new(name.into(), values));
-        let table = DataFrame::new(height, keys.into_iter().chain(flags).collect())?
+        let (height, levels) = (self.levels.len(), Column::new("level".into(), self.levels));
+        let tries = FLAGS.into_iter().zip(self.tries).map(|(name, values)| Column::new(name.into(), values));
+        let table = DataFrame::new(height, [levels].into_iter().chain(tries).collect())?
             .lazy()
-            .group_by([col("level"), col("player")])
-            .agg(FLAGS.map(|flag| col(flag).sum()))
             .group_by([col("level")])
             .agg(LevelCounts::aggregates())
             .collect()?;

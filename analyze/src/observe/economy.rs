@@ -13,11 +13,11 @@ const MOST_EVENTS: usize = 2_000;
 const LONGEST_PAUSE_SECONDS: f64 = 600.0;
 
 pub fn resources(seen: &Seen<'_>, tally: &mut Tally) {
-    for row in seen.rows(|kind| kind == Kind::Drop).take(MOST_EVENTS) {
+    for row in seen.rows_of(Kind::Drop).take(MOST_EVENTS) {
         tally.count(Measure::Drops.of(row.cause).detail(row.name), 1);
     }
     let mut gains: BTreeMap<(Id, Id, Id), f64> = BTreeMap::new();
-    for row in seen.rows(|kind| kind == Kind::Resource).filter(|row| !row.value.is_nan()).take(MOST_EVENTS) {
+    for row in seen.rows_of(Kind::Resource).filter(|row| !row.value.is_nan()).take(MOST_EVENTS) {
         let (gained, spent) = (row.value.max(0.0), (-row.value).max(0.0));
         tally.add(Measure::Economy.of(row.name), gained, spent);
         tally.add(Measure::Flow.of(row.name).detail(row.cause), gained, spent);
@@ -41,7 +41,7 @@ pub fn resources(seen: &Seen<'_>, tally: &mut Tally) {
 
 pub fn character(seen: &Seen<'_>, tally: &mut Tally) {
     let mut points: BTreeMap<Id, f64> = BTreeMap::new();
-    for row in seen.rows(|kind| kind == Kind::Stat) {
+    for row in seen.rows_of(Kind::Stat) {
         *points.entry(row.name).or_default() += if row.value.is_nan() { 1.0 } else { row.value };
     }
     if !points.is_empty() {
@@ -51,7 +51,7 @@ pub fn character(seen: &Seen<'_>, tally: &mut Tally) {
         tally.count(Measure::StatPoints.of(stat), total);
         tally.note(Measure::StatPoints.of(stat), total);
     }
-    if !seen.plan.survey.kinds.contains(&Kind::LevelUp) {
+    if !seen.may_have(Kind::LevelUp) {
         return;
     }
     let (mut played, mut reached) = (0.0, 1.0);

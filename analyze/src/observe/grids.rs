@@ -7,13 +7,9 @@ use rustc_hash::FxHashMap;
 
 use super::Seen;
 use crate::{
-    heat::{
-        Frame, Grid, Spot,
-        passes::{Movement, Sample},
-        peaks::distance,
-    },
+    heat::{Frame, Grid, Spot, passes::Movement, peaks::distance},
     plan::{Level, Sheet},
-    source::Session,
+    source::{Row, Session},
     tries::Try,
 };
 
@@ -103,20 +99,18 @@ impl<'s> Sampling<'s> {
     }
 }
 
+/// A point of a path, in pixels, and its time in seconds.
+pub type Sample = ([f32; 2], f64);
+
 /// A try's way across a sheet. Only events that say where the player is count: a tell may carry its enemy's place.
-pub fn path(attempt: &Try<'_>, level: &Level, sheet: &Sheet) -> Vec<Sample> {
+#[inline]
+pub fn path(attempt: &Try<'_>, level: &Level, sheet: &Sheet) -> impl DoubleEndedIterator<Item = Sample> {
     let is_player =
         |kind| matches!(kind, Kind::Position | Kind::Start | Kind::Spawn | Kind::Death | Kind::Fail | Kind::Complete);
-    let points = attempt
-        .rows
-        .iter()
-        .filter(|row| is_player(row.kind) && row.level == level.id)
-        .map(|row| (level.position(row), row.time));
-    let mut path = Vec::with_capacity(attempt.rows.len());
-    for (point, time) in points.filter(|(point, _)| sheet.holds(*point)) {
-        path.extend(sheet.frame.spot(point).pixel().map(|pixel| (pixel, time)));
-    }
-    path
+    attempt.rows.iter().filter(move |row| is_player(row.kind) && row.level == level.id).filter_map(|row| {
+        let point = Some(level.position(row)).filter(|point| sheet.holds(*point))?;
+        Some((sheet.frame.spot(point).pixel()?, row.time))
+    })
 }
 
 pub fn add_player(seen: &Seen<'_>, sheets: &mut FxHashMap<usize, SheetGrids>) {
@@ -161,7 +155,7 @@ pub fn add_player(seen: &Seen<'_>, sheets: &mut FxHashMap<usize, SheetGrids>) {
                     .for_each(|point| grids.quits.add(frame, point));
             }
             if !plan.quick && sampling.covers(attempt) {
-                grids.movement.trace(frame, &path(attempt, level, sheet), counted);
+                grids.movement.add(frame, path(attempt, level, sheet).map(|sample| sample.0), counted);
                 grids.traced_tries += u64::from(counted);
             }
         }
@@ -169,11 +163,12 @@ pub fn add_player(seen: &Seen<'_>, sheets: &mut FxHashMap<usize, SheetGrids>) {
     if plan.quick {
         return;
     }
-    let samples: Vec<_> = seen.rows(|kind| kind == Kind::Position).collect();
-    for samples in samples.chunk_by(|one, next| one.level == next.level) {
-        for &index in &plan.level(samples[0].level).sheets {
+    let is_sample = |row: &&Row| row.kind == Kind::Position && seen.selection.has_row(row, plan.names);
+    let stretches = seen.sessions().flat_map(|session| session.rows.chunk_by(|one, next| one.level == next.level));
+    for rows in stretches.filter(|rows| rows.iter().any(|row| is_sample(&row))) {
+        for &index in &plan.level(rows[0].level).sheets {
             let (sheet, layer) = (&plan.sheets[index], &mut sheets.entry(index).or_default().samples);
-            for row in samples.iter().filter(|row| sheet.holds(row.at)) {
+            for row in rows.iter().filter(is_sample).filter(|row| sheet.holds(row.at)) {
                 match sheet.frame.spot(row.at) {
                     Spot::Inside(_) => layer.drawn += 1,
                     _ => layer.add(&sheet.frame, row.at),
@@ -181,8 +176,10 @@ pub fn add_player(seen: &Seen<'_>, sheets: &mut FxHashMap<usize, SheetGrids>) {
             }
         }
     }
-    for row in seen.rows(|_| seen.selection.asks_for_a_type()).filter(|row| seen.selection.picks_event(row, plan.names))
-    {
+    if !seen.selection.asks_for_a_type() {
+        return;
+    }
+    for row in seen.rows(|_| true).filter(|row| seen.selection.picks_event(row, plan.names)) {
         let level = plan.level(row.level);
         for &index in level.sheets.iter().filter(|index| plan.sheets[**index].holds(row.at)) {
             sheets.entry(index).or_default().picked.add(&plan.sheets[index].frame, level.position(row));

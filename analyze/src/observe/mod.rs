@@ -12,7 +12,7 @@ mod sums;
 mod tally;
 
 pub use counts::LevelCounts;
-use counts::TryTable;
+use counts::PlayerTable;
 pub use experiments::RETENTION_DAYS;
 pub use grids::{Layer, SheetGrids};
 use playheat_schema::{Kind, time::Micros};
@@ -21,9 +21,10 @@ pub use sums::Sums;
 pub use tally::{Key, Measure, Tally, Where};
 
 use crate::{
+    Result,
     filter::{self, Selection},
     plan::Plan,
-    source::{Id, LONG_PAST, Row},
+    source::{Id, LONG_PAST, Row, Session},
     tries::{History, Try},
 };
 
@@ -43,7 +44,9 @@ impl<'a> Seen<'a> {
             selection.has_sender(history.player, attempt.session)
                 && selection.has_try(attempt.last(), attempt.first(), plan.names)
         };
-        Self { plan, selection, history, tries: history.tries.iter().filter(selected).collect(), is_whole: false }
+        let mut tries = Vec::with_capacity(history.tries.len());
+        tries.extend(history.tries.iter().filter(selected));
+        Self { plan, selection, history, tries, is_whole: false }
     }
 
     /// The finished tries that findings look at.
@@ -51,12 +54,25 @@ impl<'a> Seen<'a> {
         self.tries.iter().copied().filter(|attempt| attempt.is_over() && self.plan.counts_for_findings(attempt))
     }
 
-    pub fn rows(&self, wanted: impl Fn(Kind) -> bool + Copy) -> impl Iterator<Item = &'a Row> {
+    pub fn sessions(&self) -> impl Iterator<Item = &'a Session> {
         let player = self.history.player;
-        let sessions = player.sessions.iter().filter(move |session| self.selection.has_sender(player, session));
-        sessions
+        player.sessions.iter().filter(move |session| self.selection.has_sender(player, session))
+    }
+
+    pub fn rows(&self, wanted: impl Fn(Kind) -> bool + Copy) -> impl Iterator<Item = &'a Row> {
+        self.sessions()
             .flat_map(|session| &session.rows)
             .filter(move |row| wanted(row.kind) && self.selection.has_row(row, self.plan.names))
+    }
+
+    /// Whether the game sends any.
+    pub fn may_have(&self, kind: Kind) -> bool {
+        self.plan.survey.kinds.contains(kind)
+    }
+
+    /// Like [`Self::rows`], but it does not look for a kind that the game never sends.
+    pub fn rows_of(&self, kind: Kind) -> impl Iterator<Item = &'a Row> {
+        self.may_have(kind).then(|| self.rows(move |own| own == kind)).into_iter().flatten()
     }
 
     /// A try's death, unless `--where` asks for other causes.
@@ -95,35 +111,47 @@ pub struct Summary {
     pub levels: FxHashMap<Id, LevelCounts>,
     pub tally: Tally,
     pub sheets: FxHashMap<usize, SheetGrids>,
+    /// Players who are not yet in `levels`.
+    uncounted: PlayerTable,
 }
 
 impl Summary {
-    fn add_player(&mut self, seen: &Seen<'_>, tries: &mut TryTable) {
+    fn add_player(&mut self, seen: &Seen<'_>) -> Result<()> {
         if self.count_events(seen) || !seen.tries.is_empty() {
             self.players += 1;
-            tries.add_player(seen);
+            self.uncounted.add_player(seen);
             let deeper = if seen.plan.quick { &[][..] } else { &DEEPER_OBSERVERS };
             TABLE_OBSERVERS.iter().chain(deeper).for_each(|observe| observe(seen, &mut self.tally));
             grids::add_player(seen, &mut self.sheets);
             self.tally.end_player();
         }
+        if self.uncounted.is_full() { self.count_levels() } else { Ok(()) }
+    }
+
+    fn count_levels(&mut self) -> Result<()> {
+        for (level, counts) in std::mem::take(&mut self.uncounted).level_counts()? {
+            self.levels.entry(level).or_default().merge(&counts);
+        }
+        Ok(())
     }
 
     /// Says whether the player has any.
     fn count_events(&mut self, seen: &Seen<'_>) -> bool {
-        let (player, sessions_before) = (seen.history.player, self.sessions);
+        let sessions_before = self.sessions;
         let mut by_kind = [(0, 0_u32); Kind::Custom as usize];
-        for session in player.sessions.iter().filter(|session| seen.selection.has_sender(player, session)) {
-            let events_before = self.events;
+        for session in seen.sessions() {
+            let (mut events, mut first, mut last) = (0, Micros::MAX, LONG_PAST);
             for row in session.rows.iter().filter(|row| seen.selection.has_row(row, seen.plan.names)) {
-                self.events += 1;
-                self.add_dates((row.date != LONG_PAST).then_some([row.date; 2]));
+                events += 1;
+                (first, last) = (if row.date == LONG_PAST { first } else { first.min(row.date) }, last.max(row.date));
                 match row.kind {
                     Kind::Custom => self.tally.count(Measure::Events.of(row.type_name), 1),
                     kind => by_kind[kind as usize] = (row.type_name, by_kind[kind as usize].1 + 1),
                 }
             }
-            self.sessions += u64::from(self.events > events_before);
+            self.add_dates((last != LONG_PAST).then_some([first, last]));
+            self.events += events;
+            self.sessions += u64::from(events > 0);
         }
         for (type_name, events) in by_kind.into_iter().filter(|(_, events)| *events > 0) {
             self.tally.add(Measure::Events.of(type_name), events, events.into());

@@ -8,18 +8,18 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{
     Measure, Seen, Summary, Tally,
-    grids::{Sampling, path},
+    grids::{Sample, Sampling, path},
 };
 use crate::{
     filter::Selection,
     heat::{
         Frame, Grid, RISK_UNIT, Spot,
-        passes::{self, Sample},
         peaks::{self, Peak, distance},
+        walk::{cell_index, walk},
     },
     plan::Plan,
     source::{Id, NONE, Row},
-    stats::Rate,
+    stats::{Rate, nearest},
     tries::{History, Try},
 };
 
@@ -77,10 +77,11 @@ impl Places {
 
     fn around(&self, sheet: usize, pixel: [f32; 2]) -> Option<usize> {
         let away = |at: &usize| distance(self.all[*at].peak.centre, pixel) / self.all[*at].peak.radius;
+        let is_near = |at: &usize| (self.all[*at].peak.centre[0] - pixel[0]).abs() <= self.all[*at].peak.radius;
         self.by_sheet
             .get(&sheet)?
             .clone()
-            .filter(|at| away(at) <= 1.0)
+            .filter(|at| is_near(at) && away(at) <= 1.0)
             .min_by(|one, other| away(one).total_cmp(&away(other)))
     }
 }
@@ -151,38 +152,30 @@ pub struct Pass<'a> {
 }
 
 impl Pass<'_> {
-    pub fn over_part(&self, histories: &[History<'_>], detail: &mut Detail) {
-        for history in histories {
-            let seen = Seen::new(self.plan, self.selection, history);
-            let mut sampling = Sampling::default();
-            for (attempt, death) in seen.tries.iter().filter_map(|attempt| Some((attempt, seen.death(attempt)?))) {
-                for &sheet in self
-                    .plan
-                    .level(attempt.level)
-                    .sheets
-                    .iter()
-                    .filter(|sheet| self.plan.sheets[**sheet].holds(death.at))
-                {
-                    self.add_death(attempt, death, sheet, sampling.covers(attempt), detail);
-                }
+    pub fn add_player(&self, history: &History<'_>, detail: &mut Detail) {
+        let seen = Seen::new(self.plan, self.selection, history);
+        let mut sampling = Sampling::default();
+        for (attempt, death) in seen.tries.iter().filter_map(|attempt| Some((attempt, seen.death(attempt)?))) {
+            let sheets = &self.plan.level(attempt.level).sheets;
+            for &sheet in sheets.iter().filter(|sheet| self.plan.sheets[**sheet].holds(death.at)) {
+                self.add_death(attempt, death, sheet, sampling.covers(attempt), detail);
             }
-            self.add_edges(&seen, &mut detail.tally);
-            detail.tally.end_player();
         }
+        self.add_edges(&seen, &mut detail.tally);
+        detail.tally.end_player();
     }
 
     fn add_death(&self, attempt: &Try<'_>, death: &Row, sheet: usize, sampled: bool, detail: &mut Detail) {
         let (level, frame) = (self.plan.level(attempt.level), &self.plan.sheets[sheet].frame);
         let Spot::Inside(pixel) = frame.spot(level.position(death)) else { return };
         let (counted, place) = (self.plan.counts_for_findings(attempt), self.places.around(sheet, pixel));
-        let way = if sampled { path(attempt, level, &self.plan.sheets[sheet]) } else { Vec::new() };
+        let way = |seconds| last_seconds(path(attempt, level, &self.plan.sheets[sheet]).filter(|_| sampled), seconds);
         let weight = match self.passes.get(&sheet).filter(|_| counted) {
             Some(passes) if sampled => {
-                let weight =
-                    1.0 / (f64::from(most_passes(frame, &last_seconds(&way, APPROACH_SECONDS), passes)) + PRIOR_PASSES);
+                let weight = 1.0 / (f64::from(most_passes(frame, &way(APPROACH_SECONDS), passes)) + PRIOR_PASSES);
                 detail.risk.entry(sheet).or_default().add(
                     frame.index(pixel),
-                    (weight * RISK_UNIT).round() as u32,
+                    nearest(weight * RISK_UNIT) as u32,
                     frame.width * frame.height,
                 );
                 Some(weight)
@@ -205,12 +198,13 @@ impl Pass<'_> {
         let nearness = (-0.5
             * (2.5 * distance(pixel, self.places.all[place].peak.centre) / self.places.all[place].peak.radius).powi(2))
         .exp();
+        let weight = nearest(f64::from(nearness) * 1e6);
         for ((sum, total), coordinate) in
             sample.sums.iter_mut().zip(death.at).filter(|(_, coordinate)| !coordinate.is_nan())
         {
-            let weight = (f64::from(nearness) * 1e6).round();
-            (*sum, *total) =
-                (*sum + (weight * f64::from(coordinate).clamp(-1e18, 1e18)).round() as i128, *total + weight as i128);
+            let weighted = weight as f64 * f64::from(coordinate).clamp(-1e18, 1e18);
+            *sum += if weighted.abs() < 1e18 { nearest(weighted).into() } else { weighted as i128 };
+            *total += i128::from(weight);
         }
         let seed = death.time.to_bits() ^ (u64::from(death.at[0].to_bits()) << 32) ^ u64::from(attempt.earlier);
         let lot = xxh3_64_with_seed(attempt.session.name.as_bytes(), seed);
@@ -218,7 +212,7 @@ impl Pass<'_> {
             return;
         }
         let trail = Trail {
-            path: last_seconds(&way, TRAIL_SECONDS).iter().map(|sample| sample.0).collect(),
+            path: way(TRAIL_SECONDS).iter().map(|sample| sample.0).collect(),
             death: pixel,
             killer: frame.spot(death.from).pixel(),
         };
@@ -248,11 +242,17 @@ impl Pass<'_> {
 }
 
 /// The end of a path, from exactly `seconds` before it. Without times, its last leg.
-fn last_seconds(path: &[Sample], seconds: f64) -> Vec<Sample> {
-    let Some(&(_, end)) = path.last() else { return Vec::new() };
-    let within = path.iter().rev().take_while(|(_, time)| end - time < seconds).count().max(1);
-    let mut tail = path[(path.len() - within).saturating_sub(1)..].to_vec();
-    if let [(from, early), (to, late), ..] = tail[..]
+fn last_seconds(path: impl DoubleEndedIterator<Item = Sample>, seconds: f64) -> Vec<Sample> {
+    let mut tail: Vec<Sample> = Vec::new();
+    let is_within = |tail: &[Sample]| tail.len() == 1 || tail[0].1 - tail[tail.len() - 1].1 < seconds;
+    for sample in path.rev() {
+        tail.push(sample);
+        if !is_within(&tail) {
+            break;
+        }
+    }
+    tail.reverse();
+    if let ([(from, early), (to, late), ..], Some(&(_, end))) = (&tail[..], tail.last())
         && end - early > seconds
     {
         let share = ((end - seconds - early) / (late - early)).clamp(0.0, 1.0) as f32;
@@ -263,8 +263,8 @@ fn last_seconds(path: &[Sample], seconds: f64) -> Vec<Sample> {
 
 fn most_passes(frame: &Frame, approach: &[Sample], passes: &[u32]) -> u32 {
     let ((_, across, down), mut most) = (frame.cells(), 1);
-    passes::walk(frame, approach, |cell| {
-        most = passes::cell_index(cell, across, down).map_or(most, |index| most.max(passes[index]))
+    walk(frame, approach.iter().map(|sample| sample.0), |cell| {
+        most = cell_index(cell, across, down).map_or(most, |index| most.max(passes[index]))
     });
     most
 }

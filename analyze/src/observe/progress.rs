@@ -169,7 +169,7 @@ pub fn choices(seen: &Seen<'_>, tally: &mut Tally) {
     for (tag, attempt) in plan.choices.iter().flat_map(|tag| seen.counted().map(move |attempt| (*tag, attempt))) {
         tally.count(Measure::ChoiceWins.of(tag).detail(seen.tag(attempt, tag)), attempt.won());
     }
-    if !plan.survey.kinds.contains(&Kind::Kill) {
+    if !plan.survey.kinds.contains(Kind::Kill) {
         return;
     }
     for attempt in seen.counted() {

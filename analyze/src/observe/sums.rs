@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::{Seen, Summary, counts::TryTable};
+use super::{Seen, Summary};
 use crate::{Result, filter::Selection, plan::Plan, tries::History};
 
 pub struct Sums<'a> {
@@ -22,39 +22,28 @@ impl<'a> Sums<'a> {
         Self { plan, selections, shared: BTreeMap::new() }
     }
 
-    pub fn add_part(&mut self, histories: &[History<'_>]) -> Result<()> {
-        let (whole, mut tries) = (&self.selections[0], BTreeMap::<u32, TryTable>::new());
-        for history in histories {
-            let mut observe = |sharers: u32, seen: Seen<'_>| {
-                self.shared.entry(sharers).or_default().add_player(&seen, tries.entry(sharers).or_default());
-            };
-            let (mut sharers, contexts) =
-                (1, if self.selections.len() > 1 { history.player.contexts() } else { Vec::new() });
-            for (at, selection) in self.selections.iter().enumerate().skip(1) {
-                if selection.sees_the_same(whole, &contexts, self.plan.names) {
-                    sharers |= 1 << at;
-                } else if !selection.sees_nothing(&contexts, self.plan.names) {
-                    observe(1 << at, Seen::new(self.plan, selection, history));
-                }
+    pub fn add_player(&mut self, history: &History<'_>) -> Result<()> {
+        let whole = &self.selections[0];
+        let mut observe = |sharers: u32, seen: Seen<'_>| self.shared.entry(sharers).or_default().add_player(&seen);
+        let (mut sharers, contexts) =
+            (1, if self.selections.len() > 1 { history.player.contexts() } else { Vec::new() });
+        for (at, selection) in self.selections.iter().enumerate().skip(1) {
+            if selection.sees_the_same(whole, &contexts, self.plan.names) {
+                sharers |= 1 << at;
+            } else if !selection.sees_nothing(&contexts, self.plan.names) {
+                observe(1 << at, Seen::new(self.plan, selection, history))?;
             }
-            observe(sharers, Seen { is_whole: true, ..Seen::new(self.plan, whole, history) });
         }
-        for (sharers, tries) in tries {
-            let levels = &mut self.shared.entry(sharers).or_default().levels;
-            tries
-                .level_counts()?
-                .into_iter()
-                .for_each(|(level, counts)| levels.entry(level).or_default().merge(&counts));
-        }
-        Ok(())
+        observe(sharers, Seen { is_whole: true, ..Seen::new(self.plan, whole, history) })
     }
 
-    pub fn by_selection(all: Vec<Self>, plan: &Plan<'_>, selections: usize) -> Vec<Summary> {
+    pub fn by_selection(all: Vec<Self>, plan: &Plan<'_>, selections: usize) -> Result<Vec<Summary>> {
         let mut summaries = vec![Summary::default(); selections];
         let mut shared: BTreeMap<u32, Summary> = BTreeMap::new();
-        all.into_iter()
-            .flat_map(|sums| sums.shared)
-            .for_each(|(sharers, summary)| shared.entry(sharers).or_default().merge(summary, plan));
+        for (sharers, mut summary) in all.into_iter().flat_map(|sums| sums.shared) {
+            summary.count_levels()?;
+            shared.entry(sharers).or_default().merge(summary, plan);
+        }
         for (sharers, mut summary) in shared {
             summary.sheets.par_iter_mut().for_each(|(sheet, grids)| grids.movement.settle(&plan.sheets[*sheet].frame));
             // Routes are drawn for the whole report alone, and their counts are the bulk of a summary.
@@ -73,6 +62,6 @@ impl<'a> Sums<'a> {
                 summaries[0].merge(summary, plan);
             }
         }
-        summaries
+        Ok(summaries)
     }
 }

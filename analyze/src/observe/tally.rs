@@ -123,7 +123,7 @@ pub enum Where {
     MiddleOfLongReplays,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Key {
     pub measure: Measure,
     pub level: Id,
@@ -150,31 +150,65 @@ impl Key {
     pub fn detail(self, detail: impl Into<u32>) -> Self {
         Self { detail: detail.into(), ..self }
     }
+
+    /// Quicker to hash and compare.
+    #[inline]
+    fn packed(self) -> Packed {
+        let pair = |high: u32, low: u32| u64::from(high) << 32 | u64::from(low);
+        (pair(self.measure as u32, self.level), pair(self.detail, self.subject))
+    }
+}
+
+type Packed = (u64, u64);
+
+/// What the player at hand has added to one key.
+#[derive(Clone, Default)]
+struct Own {
+    top: f64,
+    bottom: f64,
+    is_touched: bool,
 }
 
 /// Sums are hashed while players are added, which is quicker, and can be read once they have been merged into another.
 #[derive(Clone, Default)]
 pub struct Tally {
-    added: FxHashMap<Key, Ratio>,
+    /// Each key's place in `added` and `own`.
+    places: FxHashMap<Packed, u32>,
+    added: Vec<(Key, Ratio)>,
+    own: Vec<Own>,
+    touched: Vec<u32>,
     ratios: BTreeMap<Key, Ratio>,
-    histograms: FxHashMap<Key, Histogram>,
-    /// The totals of the player at hand.
-    player: FxHashMap<Key, (f64, f64)>,
+    histograms: FxHashMap<Packed, Histogram>,
 }
 
 impl Tally {
+    #[inline]
     pub fn add(&mut self, key: Key, top: impl Into<f64>, bottom: f64) {
-        let totals = self.player.entry(key).or_default();
-        *totals = (totals.0 + top.into(), totals.1 + bottom);
+        let place = self.places.get(&key.packed()).copied().unwrap_or_else(|| self.new_place(key));
+        let own = &mut self.own[place as usize];
+        if !own.is_touched {
+            self.touched.push(place);
+        }
+        *own = Own { top: own.top + top.into(), bottom: own.bottom + bottom, is_touched: true };
+    }
+
+    #[cold]
+    fn new_place(&mut self, key: Key) -> u32 {
+        let place = self.added.len() as u32;
+        self.places.insert(key.packed(), place);
+        self.added.push((key, Ratio::default()));
+        self.own.push(Own::default());
+        place
     }
 
     /// One more of the denominator, and of the numerator too if `top` is true.
+    #[inline]
     pub fn count(&mut self, key: Key, top: impl Into<f64>) {
         self.add(key, top, 1.0);
     }
 
     pub fn note(&mut self, key: Key, value: f64) {
-        self.histograms.entry(key).or_default().add(value);
+        self.histograms.entry(key.packed()).or_default().add(value);
     }
 
     pub fn locate(&mut self, level: Id, what: Where, point: [f32; 3]) {
@@ -184,7 +218,10 @@ impl Tally {
     }
 
     pub fn end_player(&mut self) {
-        self.player.drain().for_each(|(key, (top, bottom))| self.added.entry(key).or_default().add_player(top, bottom));
+        for place in self.touched.drain(..) {
+            let own = std::mem::take(&mut self.own[place as usize]);
+            self.added[place as usize].1.add_player(own.top, own.bottom);
+        }
     }
 
     pub fn merge(&mut self, other: Self) {
@@ -204,7 +241,7 @@ impl Tally {
     }
 
     pub fn histogram(&self, key: Key) -> Option<&Histogram> {
-        self.histograms.get(&key)
+        self.histograms.get(&key.packed())
     }
 
     /// Every subject and detail under a key's measure and level, in order.

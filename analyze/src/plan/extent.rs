@@ -1,48 +1,24 @@
 //! How far a level's events spread, kept so that strays can be told from the level itself.
 
 use playheat_schema::settings::{Band, Bounds, Plane};
-use rustc_hash::FxHashMap;
 
+use super::buckets::{Bucket, Buckets};
 use crate::heat::Frame;
 
 /// A gap this many times the level's size is not crossed: upwards or downwards, as by a fall, and sideways.
 const VERTICAL_GAP: f64 = 3.0;
 const HORIZONTAL_GAP: f64 = 50.0;
 
-#[derive(Clone, Copy, Debug)]
-struct Bucket {
-    count: u64,
-    low: f32,
-    high: f32,
-}
-
-/// Values along one axis, in buckets of their leading bits. Each keeps its exact ends, and all merge exactly.
-#[derive(Clone, Debug, Default)]
-struct Buckets(FxHashMap<i32, Bucket>);
-
-/// The same, in order.
+/// Buckets in order.
 struct Axis(Vec<Bucket>);
 
-impl Buckets {
-    #[inline]
-    fn add(&mut self, bucket: Bucket) {
-        let size = (bucket.low.abs().to_bits() >> 17) as i32;
-        let total = self.0.entry(if bucket.low < 0.0 { -size } else { size }).or_insert(Bucket { count: 0, ..bucket });
-        *total = Bucket {
-            count: total.count + bucket.count,
-            low: total.low.min(bucket.low),
-            high: total.high.max(bucket.high),
-        };
-    }
-
-    fn sorted(&self) -> Axis {
-        let mut buckets: Vec<Bucket> = self.0.values().copied().collect();
-        buckets.sort_by(|one, other| one.low.total_cmp(&other.low));
-        Axis(buckets)
-    }
-}
-
 impl Axis {
+    fn of(buckets: &Buckets) -> Self {
+        let mut buckets: Vec<Bucket> = buckets.iter().collect();
+        buckets.sort_by(|one, other| one.low.total_cmp(&other.low));
+        Self(buckets)
+    }
+
     fn count(&self) -> u64 {
         self.0.iter().map(|bucket| bucket.count).sum()
     }
@@ -89,6 +65,7 @@ pub struct Extent {
 }
 
 impl Extent {
+    #[inline]
     pub fn add(&mut self, point: [f32; 3], is_sample: bool) {
         let axes = if is_sample { &mut self.samples } else { &mut self.events };
         for (axis, value) in axes.iter_mut().zip(point).filter(|(_, value)| !value.is_nan()) {
@@ -100,14 +77,14 @@ impl Extent {
         for (axis, others) in
             self.events.iter_mut().chain(&mut self.samples).zip(other.events.iter().chain(&other.samples))
         {
-            others.0.values().for_each(|bucket| axis.add(*bucket));
+            others.iter().for_each(|bucket| axis.add(bucket));
         }
     }
 
     fn all(&self, axis: usize) -> Axis {
         let mut all = self.events[axis].clone();
-        self.samples[axis].0.values().for_each(|bucket| all.add(*bucket));
-        all.sorted()
+        self.samples[axis].iter().for_each(|bucket| all.add(bucket));
+        Axis::of(&all)
     }
 
     /// The two axes along which events spread most.
@@ -133,16 +110,15 @@ impl Extent {
         let [across, up, _] = Frame::axes(plane);
         let (xs, mut ys) = (self.all(across), self.events[up].clone());
         let core_size = span(xs.core(0.02)?);
-        let mut walked = self.samples[up].sorted().core(0.25).unwrap_or_default();
+        let mut walked = Axis::of(&self.samples[up]).core(0.25).unwrap_or_default();
         let reach = 2.0 * core_size.max(span(walked)) + span(walked);
         walked = [walked[0] - reach, walked[1] + reach];
         self.samples[up]
-            .0
-            .values()
+            .iter()
             .filter(|b| (walked[0]..=walked[1]).contains(&b.low.into()))
-            .for_each(|bucket| ys.add(*bucket));
+            .for_each(|bucket| ys.add(bucket));
 
-        let ys = ys.sorted();
+        let ys = Axis::of(&ys);
         let tallest = ys.core(0.25).map_or(0.0, span);
         let limit = |factor: f64, size: f64| if size > 0.0 { factor * size } else { f64::MAX };
         let x = xs.grow(xs.core(0.25)?, |range| limit(HORIZONTAL_GAP, span(range).max(tallest.min(core_size))));

@@ -1,5 +1,6 @@
 //! What the first pass fixes for the later ones: the structure, the levels in order, and their map frames.
 
+mod buckets;
 mod extent;
 pub mod order;
 mod sheets;
@@ -68,7 +69,7 @@ impl<'a> Plan<'a> {
         request: &'a Request,
         image_size: ImageSize<'_>,
     ) -> Self {
-        let by_itself = if survey.kinds.contains(&Kind::Complete) { Structure::Levels } else { Structure::Arena };
+        let by_itself = if survey.kinds.contains(Kind::Complete) { Structure::Levels } else { Structure::Arena };
         let structure = settings.structure.unwrap_or(by_itself);
         let gone_after = settings.gone_after.map(|wait| wait.as_micros().min(1 << 60) as i64);
         let (tags, end) = (names.tag_names(), request.until.unwrap_or(request.now));
@@ -228,6 +229,7 @@ impl Level {
     }
 
     /// A row's position, or NaN if it only seems to have one.
+    #[inline]
     pub fn position(&self, row: &Row) -> [f32; 3] {
         let unset = !row.is_placed() || (self.origin_is_unset && row.kind == Kind::Death && row.is_at_origin());
         if unset { [f32::NAN; 3] } else { row.at }

@@ -23,9 +23,10 @@ pub struct Sheet {
 
 impl Sheet {
     /// A height on the line between two floors belongs to the upper.
+    #[inline]
     pub fn holds(&self, point: [f32; 3]) -> bool {
-        let height = f64::from(point[Frame::axes(self.frame.plane)[2]]);
-        self.floor.as_ref().is_none_or(|(_, [low, high])| (*low..*high).contains(&height))
+        let height = || f64::from(point[Frame::axes(self.frame.plane)[2]]);
+        self.floor.as_ref().is_none_or(|(_, [low, high])| (*low..*high).contains(&height()))
     }
 }
 

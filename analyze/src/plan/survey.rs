@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use playheat_schema::{Kind, time::Micros};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::extent::Extent;
 use crate::{
@@ -24,12 +24,23 @@ pub struct LevelSurvey {
     /// Players who reached it, and the sum of how many levels each had reached before.
     pub players: u64,
     pub rank_sum: u64,
+    last_player: u64,
+}
+
+/// A bit for each.
+#[derive(Default)]
+pub struct Kinds(u32);
+
+impl Kinds {
+    pub fn contains(&self, kind: Kind) -> bool {
+        self.0 >> kind as u32 & 1 == 1
+    }
 }
 
 #[derive(Default)]
 pub struct Survey {
     pub events: u64,
-    pub kinds: FxHashSet<Kind>,
+    pub kinds: Kinds,
     pub levels: FxHashMap<Id, LevelSurvey>,
     /// Selected players and first date by build.
     pub builds: BTreeMap<Id, (u64, Micros)>,
@@ -42,11 +53,14 @@ pub struct Survey {
     pub telegraphed: BTreeSet<Id>,
     /// Whether any player has more than one outcome.
     pub anyone_played_on: bool,
+    /// Added so far, which numbers them.
+    players: u64,
 }
 
 impl Survey {
     pub fn add(&mut self, player: &Player, selection: &Selection, names: &Names) {
-        let mut reached: FxHashSet<Id> = FxHashSet::default();
+        self.players += 1;
+        let mut reached = 0;
         let mut contexts: FxHashMap<Id, Micros> = FxHashMap::default();
         for session in &player.sessions {
             let selected = selection.has_sender(player, session);
@@ -65,24 +79,24 @@ impl Survey {
                     if row.is_placed() && !unset_death && (!is_sample || at % SAMPLE_STRIDE == 0 || run.len() < 100) {
                         level.extent.add(row.at, is_sample);
                     }
-                    if is_sample && level.samples > 1 {
-                        continue;
-                    }
-                    self.kinds.insert(row.kind);
+                    self.kinds.0 |= 1 << row.kind as u32;
                     if row.kind == Kind::Death {
                         self.causes.insert(row.cause);
                         level.deaths += 1;
                         level.placed_deaths += u64::from(row.is_placed());
                         level.origin_deaths += u64::from(unset_death);
                     }
-                    self.telegraphed.extend((row.kind == Kind::Telegraph).then_some(row.cause));
+                    if row.kind == Kind::Telegraph {
+                        self.telegraphed.insert(row.cause);
+                    }
                 }
                 let played = run
                     .iter()
                     .any(|row| row.kind.is_outcome() || matches!(row.kind, Kind::Start | Kind::Spawn | Kind::Position));
-                if played && reached.insert(run[0].level) {
+                if played && std::mem::replace(&mut level.last_player, self.players) != self.players {
                     level.players += 1;
-                    level.rank_sum += reached.len() as u64 - 1;
+                    level.rank_sum += reached;
+                    reached += 1;
                 }
             }
         }
@@ -113,7 +127,7 @@ impl Survey {
     pub fn merge(&mut self, other: Self) {
         self.events += other.events;
         self.anyone_played_on |= other.anyone_played_on;
-        self.kinds.extend(other.kinds);
+        self.kinds.0 |= other.kinds.0;
         self.causes.extend(other.causes);
         self.telegraphed.extend(other.telegraphed);
         other.builds.into_iter().for_each(|(build, seen)| self.add_build(build, seen));

@@ -6,7 +6,7 @@ mod sessions;
 mod stored;
 mod table;
 
-use std::{borrow::Cow, sync::Arc};
+use std::sync::Arc;
 
 pub use cache::sweep;
 pub use names::{Id, Labels, NONE, Names};
@@ -17,6 +17,8 @@ use playheat_schema::{
 use serde::Serialize;
 pub use stored::{Stored, load, tunings};
 pub use table::{EventTable, TableBuilder};
+
+use crate::Result;
 
 /// The date of an imported event that has no calendar time.
 pub const LONG_PAST: Micros = Micros::MIN / 2;
@@ -67,11 +69,13 @@ pub trait Source: Sync {
     fn names(&self) -> &Names;
     fn input(&self) -> InputCounts;
     fn part_count(&self) -> usize;
-    fn part(&self, index: usize) -> crate::Result<Cow<'_, [Player]>>;
+    /// One at a time, so that a player's rows stay in the processor's cache while they are worked on.
+    fn each_player(&self, part: usize, visit: &mut dyn FnMut(&Player) -> Result<()>) -> Result<()>;
 }
 
 impl Row {
     /// With no text yet, and for the source to give its `kind`.
+    #[inline]
     fn new(
         time: Option<Micros>,
         date: Option<Micros>,
@@ -98,6 +102,7 @@ impl Row {
     }
 
     /// Type, level, name, cause and context.
+    #[inline]
     fn ids(&self) -> [Id; 5] {
         [self.type_name, self.level, self.name, self.cause, self.context]
     }
@@ -106,6 +111,7 @@ impl Row {
         Self { type_name, level, name, cause, context, ..self }
     }
 
+    #[inline]
     pub fn is_placed(&self) -> bool {
         // Many games log a level's end with a position that was never set.
         let unset = matches!(self.kind, Kind::Complete | Kind::Quit | Kind::SessionEnd) && self.is_at_origin();
@@ -121,7 +127,10 @@ impl Player {
     /// The contexts that their events have, some perhaps more than once.
     pub fn contexts(&self) -> Vec<Id> {
         let mut contexts = Vec::new();
-        self.rows().for_each(|row| contexts.extend((contexts.last() != Some(&row.context)).then_some(row.context)));
+        for session in &self.sessions {
+            contexts.extend(session.rows.chunk_by(|one, next| one.context == next.context).map(|run| run[0].context));
+        }
+        contexts.dedup();
         contexts
     }
 

@@ -1,7 +1,6 @@
 //! A game in Postgres as a source. Days that have changed are copied into the cache, and parts are read from that.
 
 use std::{
-    borrow::Cow,
     path::Path,
     sync::{Arc, OnceLock},
 };
@@ -12,7 +11,7 @@ use rayon::prelude::*;
 
 use super::{
     Id, InputCounts, Names, Player, Source,
-    cache::{self, CachedDay, Folder},
+    cache::{self, CachedDay, Decoded, Folder, Piece},
     names::NamesBuilder,
     sessions::{self, Unsorted},
 };
@@ -91,20 +90,25 @@ pub async fn tunings(db: &mut Db, game: &Game) -> Result<Arc<[Tuning]>> {
 }
 
 impl Stored {
-    fn read(&self, part: usize) -> Result<Vec<Player>> {
-        let mut pieces: Vec<Unsorted> = Vec::new();
-        self.days.iter().try_for_each(|(day, ids)| day.read(part, self.bits, ids, &mut pieces))?;
+    fn read(&self, part: usize, mut visit: impl FnMut(Player) -> Result<()>) -> Result<()> {
+        let mut files = Vec::new();
+        self.days.iter().try_for_each(|(day, ids)| day.read(part, self.bits, ids, &mut files))?;
+        let mut pieces: Vec<_> = files.iter().flat_map(Decoded::pieces).collect();
         // A session that went on past midnight has a piece in each day.
-        pieces.sort_by(|one, other| (&one.player, &one.name).cmp(&(&other.player, &other.name)));
-        pieces.dedup_by(|later, first| {
-            let same = (&later.player, &later.name) == (&first.player, &first.name);
-            if same {
-                first.rows.append(&mut later.rows);
-                first.order.append(&mut later.order);
-            }
-            same
-        });
-        Ok(sessions::players(pieces.into_iter().map(|session| session.sorted(&self.names)).collect()))
+        pieces.sort_by_key(Piece::sender);
+        for pieces in pieces.chunk_by(|one, next| one.owner() == next.owner()) {
+            let player = pieces[0].sender().0.map(Arc::from);
+            let session = |pieces: &[Piece<'_>]| {
+                let events = pieces.iter().map(Piece::len).sum();
+                let (rows, order) = (Vec::with_capacity(events), Vec::with_capacity(events));
+                let mut session = Unsorted { player: player.clone(), name: pieces[0].sender().1.into(), rows, order };
+                pieces.iter().for_each(|piece| piece.add_to(&mut session));
+                session.sorted(&self.names)
+            };
+            let sessions = pieces.chunk_by(|one, next| one.sender() == next.sender()).map(session);
+            sessions::players(sessions.collect()).into_iter().try_for_each(&mut visit)?;
+        }
+        Ok(())
     }
 }
 
@@ -121,9 +125,15 @@ impl Source for Stored {
         1 << self.bits
     }
 
-    fn part(&self, index: usize) -> Result<Cow<'_, [Player]>> {
-        let Some(kept) = self.kept.get(index) else { return self.read(index).map(Cow::Owned) };
-        let fresh = if kept.get().is_none() { self.read(index)? } else { Vec::new() };
-        Ok(Cow::Borrowed(kept.get_or_init(|| fresh)))
+    fn each_player(&self, part: usize, visit: &mut dyn FnMut(&Player) -> Result<()>) -> Result<()> {
+        let Some(kept) = self.kept.get(part) else { return self.read(part, |player| visit(&player)) };
+        let mut fresh = Vec::new();
+        if kept.get().is_none() {
+            self.read(part, |player| {
+                fresh.push(player);
+                Ok(())
+            })?;
+        }
+        kept.get_or_init(|| fresh).iter().try_for_each(visit)
     }
 }

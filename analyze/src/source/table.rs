@@ -1,7 +1,5 @@
 //! A source that holds its events in memory, for a report straight from files.
 
-use std::borrow::Cow;
-
 use playheat_schema::{Event, event::calendar_date};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -11,6 +9,7 @@ use super::{
     names::NamesBuilder,
     sessions::{self, Order, Unsorted},
 };
+use crate::Result;
 
 const EVENTS_PER_PART: usize = 250_000;
 
@@ -41,9 +40,9 @@ impl Source for EventTable {
         self.parts
     }
 
-    fn part(&self, index: usize) -> crate::Result<Cow<'_, [Player]>> {
+    fn each_player(&self, part: usize, visit: &mut dyn FnMut(&Player) -> Result<()>) -> Result<()> {
         let edge = |part| self.players.len() * part / self.parts;
-        Ok(Cow::Borrowed(&self.players[edge(index)..edge(index + 1)]))
+        self.players[edge(part)..edge(part + 1)].iter().try_for_each(visit)
     }
 }
 

@@ -9,7 +9,7 @@ use crate::{
     plan::Plan,
     report::{Multipliers, Replay, ReplayLevel},
     source::NONE,
-    stats::Ratio,
+    stats::{Ratio, nearest},
     tries::Outcome,
 };
 
@@ -30,7 +30,7 @@ pub fn observe(seen: &Seen<'_>, tally: &mut Tally) {
     if !seen.is_whole || !matches!(plan.rules.structure, Structure::Levels | Structure::Runs) {
         return;
     }
-    let (mut fights, mut selected) = (Vec::new(), seen.tries.iter().peekable());
+    let (mut fights, mut selected) = (Vec::with_capacity(seen.history.tries.len()), seen.tries.iter().peekable());
     for attempt in &seen.history.tries {
         let is_selected = selected.next_if(|next| std::ptr::eq(**next, attempt)).is_some();
         let Some(seconds) = attempt.seconds().filter(|_| matches!(attempt.outcome, Outcome::Win | Outcome::Loss))
@@ -46,7 +46,7 @@ pub fn observe(seen: &Seen<'_>, tally: &mut Tally) {
                 tally.count(Measure::Multiplier.on(attempt.level).detail(detail), amount);
                 tally.count(Measure::Multiplier.on(NONE).detail(detail), amount);
             }
-            tally.count(Measure::MultiplierBin.on(NONE).detail((felt * BINS_PER_UNIT).round() as u32), 1);
+            tally.count(Measure::MultiplierBin.on(NONE).detail(nearest(felt * BINS_PER_UNIT) as u32), 1);
         }
         let [target, limit] = plan.levels[wave].dda_seconds;
         // A win that does not say how much health was left is taken to be on target.

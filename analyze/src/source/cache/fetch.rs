@@ -112,9 +112,10 @@ impl Bucket {
 }
 
 fn sessions_in(mut bytes: &[u8], names: &Names) -> Result<(Vec<Unsorted>, Used)> {
-    let (mut sessions, mut places, mut used) =
-        (Vec::<Unsorted>::new(), FxHashMap::default(), FxHashMap::<(usize, i32), Id>::default());
-    let mut inline = Used::new();
+    const RECENT: usize = 256;
+    let (mut sessions, mut places, mut used) = (Vec::<Unsorted>::new(), FxHashMap::default(), Used::new());
+    // For each field, stored ids that it has had lately, each with its own.
+    let mut recent = [[(None, NONE); RECENT]; 5];
     while let Some((length, rest)) = bytes.split_first_chunk() {
         let (tuple, rest) = rest.split_at(u32::from_le_bytes(*length) as usize);
         let pack = Pack::decode(tuple)?;
@@ -127,25 +128,25 @@ fn sessions_in(mut bytes: &[u8], names: &Names) -> Result<(Vec<Unsorted>, Used)>
             });
             sessions.len() - 1
         });
-        let (session, mut last) = (&mut sessions[place], [(None, NONE); 5]);
+        let session = &mut sessions[place];
         session.rows.reserve(pack.rows.len());
         session.order.reserve(pack.rows.len());
         for stored in &pack.rows {
+            let mut ids = [NONE; 5];
             for (field, id) in stored.name_ids.into_iter().enumerate() {
-                if last[field].0 != id {
-                    let own = |id| names.of_stored.get(&id).map(|own| *used.entry((field, id)).or_insert(*own));
-                    last[field] = (
-                        id,
-                        id.map_or(Some(NONE), own)
-                            .ok_or(playheat_store::Error::Damaged("an event refers to a missing name"))?,
-                    );
+                let Some(id) = id else { continue };
+                let (known, own) = &mut recent[field][id as usize % RECENT];
+                if known.replace(id) != Some(id) {
+                    let missing = playheat_store::Error::Damaged("an event refers to a missing name");
+                    *own = *names.of_stored.get(&id).ok_or(missing)?;
+                    *used.entry(*own).or_default() |= field == 4;
                 }
+                ids[field] = *own;
             }
-            let mut ids = last.map(|(_, id)| id);
             if stored.inline_names.is_some() {
                 for (field, text) in stored.texts_without_ids()?.iter().enumerate().filter(|(_, text)| text.is_some()) {
                     ids[field] = names.all.lock().unwrap_or_else(PoisonError::into_inner).intern(text.as_deref());
-                    *inline.entry(ids[field]).or_default() |= field == 4;
+                    *used.entry(ids[field]).or_default() |= field == 4;
                 }
             }
             let date = calendar_date(stored.time, stored.clock_offset, (!pack.imported).then_some(stored.arrived_at));
@@ -161,6 +162,5 @@ fn sessions_in(mut bytes: &[u8], names: &Names) -> Result<(Vec<Unsorted>, Used)>
         }
         bytes = rest;
     }
-    used.into_iter().for_each(|((field, _), id)| *inline.entry(id).or_default() |= field == 4);
-    Ok((sessions, inline))
+    Ok((sessions, used))
 }

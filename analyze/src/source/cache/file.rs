@@ -1,6 +1,9 @@
 //! One bucket's sessions as a Parquet file. A session's name and player are on its first row alone.
 
-use std::sync::{Arc, LazyLock};
+use std::{
+    ops::Range,
+    sync::{Arc, LazyLock},
+};
 
 use parquet::{
     basic::{Compression, Encoding},
@@ -14,12 +17,8 @@ use parquet::{
     },
     schema::{parser::parse_message_type, types::Type},
 };
-use playheat_schema::Kind;
 
-use crate::source::{
-    Id, NONE, Row,
-    sessions::{Order, Unsorted},
-};
+use crate::source::{Row, sessions::Unsorted};
 
 const COUNTERS: [&str; 3] = ["seq", "arrival", "date"];
 const IDS: [&str; 5] = ["type", "level", "name", "cause", "context"];
@@ -42,39 +41,58 @@ static PROPERTIES: LazyLock<Arc<WriterProperties>> = LazyLock::new(|| {
 
 /// A file's numbers, column by column. One that no row has a value in is empty, and is left out of the file.
 #[derive(Default)]
-struct Numbers {
-    counters: [Vec<i64>; COUNTERS.len()],
-    ids: [Vec<i32>; IDS.len()],
-    doubles: [Vec<f64>; DOUBLES.len()],
-    floats: [Vec<f32>; FLOATS.len()],
+pub struct Numbers {
+    pub counters: [Vec<i64>; COUNTERS.len()],
+    pub ids: [Vec<i32>; IDS.len()],
+    pub doubles: [Vec<f64>; DOUBLES.len()],
+    pub floats: [Vec<f32>; FLOATS.len()],
+}
+
+/// One session's rows, among those of a file.
+struct Stretch<'r> {
+    rows: &'r [Row],
+    before: usize,
+    total: usize,
+}
+
+impl Stretch<'_> {
+    /// A column stays empty until some row has a value for it.
+    #[inline(always)]
+    fn add_to<T: Copy>(&self, column: &mut Vec<T>, blank: T, is_value: fn(T) -> bool, of: impl Fn(&Row) -> T) {
+        if !column.is_empty() || self.rows.iter().any(|row| is_value(of(row))) {
+            column.reserve(self.total - column.len());
+            column.resize(self.before, blank);
+            column.extend(self.rows.iter().map(of));
+        }
+    }
 }
 
 impl Numbers {
     fn of(sessions: &[Unsorted]) -> Self {
-        fn column<T, V>(all: impl Iterator<Item = V>, of: impl Fn(V) -> T, is_value: fn(&T) -> bool) -> Vec<T> {
-            let mut values = Vec::new();
-            all.for_each(|item| values.push(of(item)));
-            Some(values).filter(|values| values.iter().any(is_value)).unwrap_or_default()
+        let (mut numbers, mut before) = (Self::default(), 0);
+        let total = sessions.iter().map(|session| session.rows.len()).sum();
+        for Unsorted { rows, order, .. } in sessions {
+            let [seqs, arrivals, dates] = &mut numbers.counters;
+            seqs.extend(order.iter().map(|order| order.seq));
+            arrivals.extend(order.iter().map(|order| order.arrival));
+            dates.extend(rows.iter().map(|row| row.date));
+            let stretch = Stretch { rows, before, total };
+            for (at, column) in numbers.ids.iter_mut().enumerate() {
+                stretch.add_to(column, 0, |id| id != 0, |row| row.ids()[at] as i32);
+            }
+            let [times, values] = &mut numbers.doubles;
+            stretch.add_to(times, f64::NAN, |time| !time.is_nan(), |row| row.time);
+            stretch.add_to(values, f64::NAN, |value| !value.is_nan(), |row| row.value);
+            let is_number = |number: f32| !number.is_nan();
+            for axis in 0..3 {
+                stretch.add_to(&mut numbers.floats[axis], f32::NAN, is_number, |row| row.at[axis]);
+                stretch.add_to(&mut numbers.floats[3 + axis], f32::NAN, is_number, |row| row.from[axis]);
+            }
+            stretch.add_to(&mut numbers.floats[6], f32::NAN, is_number, |row| row.health);
+            stretch.add_to(&mut numbers.floats[7], f32::NAN, is_number, |row| row.duration);
+            before += rows.len();
         }
-        let (rows, order) = (
-            || sessions.iter().flat_map(|session| &session.rows),
-            || sessions.iter().flat_map(|session| &session.order),
-        );
-        let floats = |row: &Row| {
-            [row.at[0], row.at[1], row.at[2], row.from[0], row.from[1], row.from[2], row.health, row.duration]
-        };
-        Self {
-            counters: [
-                column(order(), |order| order.seq, |_| true),
-                column(order(), |order| order.arrival, |_| true),
-                column(rows(), |row| row.date, |_| true),
-            ],
-            ids: std::array::from_fn(|at| column(rows(), |row| row.ids()[at] as i32, |id| *id != 0)),
-            doubles: std::array::from_fn(|at| {
-                column(rows(), |row| [row.time, row.value][at], |number| !number.is_nan())
-            }),
-            floats: std::array::from_fn(|at| column(rows(), |row| floats(row)[at], |number| !number.is_nan())),
-        }
+        numbers
     }
 
     fn schema(&self) -> Result<Type> {
@@ -98,27 +116,30 @@ impl Numbers {
         ))
     }
 
-    #[inline]
-    fn row(&self, at: usize, ids: &[Id]) -> Row {
-        let id = |column: usize| self.ids[column].get(at).map_or(NONE, |id| ids[*id as usize]);
-        let double = |column: usize| self.doubles[column].get(at).copied().unwrap_or(f64::NAN);
-        let float = |column: usize| self.floats[column].get(at).copied().unwrap_or(f32::NAN);
-        Row {
-            time: double(0),
-            date: self.counters[2][at],
-            value: double(1),
-            kind: Kind::Custom,
-            type_name: id(0),
-            level: id(1),
-            name: id(2),
-            cause: id(3),
-            context: id(4),
-            at: [float(0), float(1), float(2)],
-            from: [float(3), float(4), float(5)],
-            health: float(6),
-            duration: float(7),
+    /// Leaves the rows of these sessions alone, and renumbers them.
+    fn keep(&mut self, sessions: &mut [Entry]) {
+        fn keep<T: Copy>(columns: &mut [Vec<T>], sessions: &[Entry]) {
+            for column in columns.iter_mut().filter(|column| !column.is_empty()) {
+                *column = sessions.iter().map(|session| &column[session.rows.clone()]).collect::<Vec<_>>().concat();
+            }
+        }
+        keep(&mut self.counters, sessions);
+        keep(&mut self.ids, sessions);
+        keep(&mut self.doubles, sessions);
+        keep(&mut self.floats, sessions);
+        let mut start = 0;
+        for session in sessions {
+            session.rows = start..start + session.rows.len();
+            start = session.rows.end;
         }
     }
+}
+
+/// One session of a file.
+pub struct Entry {
+    pub player: Option<String>,
+    pub name: String,
+    pub rows: Range<usize>,
 }
 
 type Group<'f, 'b> = SerializedRowGroupWriter<'f, &'b mut Vec<u8>>;
@@ -173,8 +194,8 @@ fn get_all<T: DataType>(group: &dyn RowGroupReader, names: &[&str], columns: &mu
     names.iter().zip(columns).try_for_each(|(name, column)| get::<T>(group, name, None).map(|values| *column = values))
 }
 
-/// Adds the sessions whose owners are `wanted`, with their ids looked up in `ids`.
-pub fn decode(bytes: Vec<u8>, wanted: impl Fn(&[u8]) -> bool, ids: &[Id], sessions: &mut Vec<Unsorted>) -> Result<()> {
+/// The sessions whose owners are `wanted`.
+pub fn decode(bytes: Vec<u8>, wanted: impl Fn(&[u8]) -> bool) -> Result<(Numbers, Vec<Entry>)> {
     let file = SerializedFileReader::new(bytes::Bytes::from(bytes))?;
     let (group, mut begins, mut has_player, mut numbers) =
         (file.get_row_group(0)?, Vec::new(), Vec::new(), Numbers::default());
@@ -184,19 +205,17 @@ pub fn decode(bytes: Vec<u8>, wanted: impl Fn(&[u8]) -> bool, ids: &[Id], sessio
     get_all::<Int32Type>(&*group, &IDS, &mut numbers.ids)?;
     get_all::<DoubleType>(&*group, &DOUBLES, &mut numbers.doubles)?;
     get_all::<FloatType>(&*group, &FLOATS, &mut numbers.floats)?;
-    let [seqs, arrivals, _] = &numbers.counters;
-    let mut start = 0;
+    let (mut sessions, mut start) = (Vec::new(), 0);
     for (name, rows) in names.iter().zip(begins.chunk_by(|_, next| *next == 0)) {
-        let (range, player) = (start..start + rows.len(), if has_player[start] == 1 { players.next() } else { None });
-        start = range.end;
+        let (rows, player) = (start..start + rows.len(), if has_player[start] == 1 { players.next() } else { None });
+        start = rows.end;
         if wanted(player.as_ref().unwrap_or(name).data()) {
-            sessions.push(Unsorted {
-                player: player.as_ref().map(ByteArray::as_utf8).transpose()?.map(Into::into),
-                name: name.as_utf8()?.into(),
-                rows: range.clone().map(|at| numbers.row(at, ids)).collect(),
-                order: range.map(|at| Order { seq: seqs[at], arrival: arrivals[at] }).collect(),
-            });
+            let player = player.as_ref().map(ByteArray::as_utf8).transpose()?.map(Into::into);
+            sessions.push(Entry { player, name: name.as_utf8()?.into(), rows });
         }
     }
-    Ok(())
+    if sessions.len() < names.len() {
+        numbers.keep(&mut sessions);
+    }
+    Ok((numbers, sessions))
 }

@@ -2,6 +2,7 @@
 //!
 //! A day's folder appears whole and never changes. Anything in the cache can be deleted, and is then fetched again.
 
+mod decoded;
 mod fetch;
 mod file;
 mod folder;
@@ -11,6 +12,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+pub use decoded::{Decoded, Piece};
 pub use fetch::fetch;
 pub use folder::{Folder, sweep};
 use playheat_store::Day;
@@ -18,7 +20,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Id, NONE, names::NamesBuilder, sessions::Unsorted};
+use super::{Id, NONE, names::NamesBuilder};
 use crate::{Error, Result};
 
 /// A day is split until its files have at most about this many events each.
@@ -115,16 +117,17 @@ impl CachedDay {
     }
 
     /// Adds the sessions whose owners' hashes start with the `bits` bits of `part`.
-    pub fn read(&self, part: usize, bits: u32, ids: &[Id], sessions: &mut Vec<Unsorted>) -> Result<()> {
+    pub fn read<'i>(&self, part: usize, bits: u32, ids: &'i [Id], files: &mut Vec<Decoded<'i>>) -> Result<()> {
         let own_bits = self.manifest.checksums.len().ilog2();
         let first = (part << own_bits) >> bits;
         for path in (first..first + (1 << own_bits.saturating_sub(bits))).map(|bucket| bucket_path(&self.path, bucket))
         {
             let wanted = |owner: &[u8]| own_bits >= bits || bucket_of(owner, bits) == part;
-            let read = fs::read(&path).map_err(Into::into).and_then(|bytes| file::decode(bytes, wanted, ids, sessions));
-            read.map_err(|error| {
+            let read = fs::read(&path).map_err(Into::into).and_then(|bytes| file::decode(bytes, wanted));
+            let (numbers, sessions) = read.map_err(|error| {
                 Error::Cache(format!("{} changed while it was in use ({error}); try again", path.display()))
             })?;
+            files.push(Decoded { numbers, sessions, ids });
         }
         Ok(())
     }
