@@ -172,8 +172,11 @@ INSERT INTO playheat.instance VALUES (gen_random_uuid(), 0);
 
 -- The writer's steps are functions, so that they are planned once and share round trips.
 CREATE FUNCTION playheat.begin_writing() RETURNS bigint LANGUAGE plpgsql AS $$
+DECLARE
+    nothing text;
 BEGIN
-    PERFORM pg_advisory_xact_lock_shared(1886151033, 2);
+    -- An assignment, unlike PERFORM, starts no executor.
+    nothing := pg_advisory_xact_lock_shared(1886151033, 2);
     -- A server set to acknowledge before it has flushed would break our own acknowledgement.
     IF current_setting('synchronous_commit') = 'off' THEN
         SET LOCAL synchronous_commit = on;
@@ -198,6 +201,7 @@ CREATE FUNCTION playheat.append(
 ) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
     appended bigint;
+    nothing  text;
 BEGIN
     IF current_setting('transaction_isolation') <> 'read committed' OR playheat.begin_writing() <> erasures THEN
         RETURN false;
@@ -223,7 +227,7 @@ BEGIN
     IF appended < cardinality(keys) THEN
         RAISE SQLSTATE 'PH001';
     END IF;
-    PERFORM playheat.add_packs(packs);
+    nothing := playheat.add_packs(packs);
     RETURN true;
 EXCEPTION WHEN SQLSTATE 'PH001' THEN
     RETURN false;

@@ -160,6 +160,7 @@ impl Event {
 }
 
 /// When an event happened by the calendar. `arrived` is `None` for imported events, whose arrival says nothing.
+#[inline]
 pub fn calendar_date(time: Option<Micros>, clock_offset: Option<Micros>, arrived: Option<Micros>) -> Option<Micros> {
     match clock_offset {
         Some(offset) => Some(time.unwrap_or(0).saturating_add(offset)),

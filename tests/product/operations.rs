@@ -117,6 +117,17 @@ fn retention_drops_old_days_only_when_set_and_rejects_are_bounded() {
 }
 
 #[test]
+fn analysing_a_day_gathers_statistics_for_its_keys_and_none_for_its_arrays() {
+    let app = App::new();
+    app.serve(&[]).counts(EVENT);
+    app.sql(
+        "ANALYZE;
+         CREATE VIEW playheat.analysed AS SELECT attname FROM pg_stats WHERE tablename LIKE 'event_packs_2%'",
+    );
+    assert_eq!(["game", "seq", "x"].map(|name| app.count(&format!("analysed WHERE attname = '{name}'"))), [1, 0, 0]);
+}
+
+#[test]
 fn a_game_at_its_size_cap_gets_503_until_it_is_raised() {
     let app = App::new();
     let service = app.serve(&[]);

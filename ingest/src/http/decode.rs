@@ -1,8 +1,10 @@
 //! From groups of JSON values to a batch for the store, with a fate for every event that was sent.
 
+use std::sync::Arc;
+
 use playheat_schema::{
     Event, Identity, Problem,
-    json::{Member, Value, digest_members},
+    json::{self, Member, Value, digest_members},
     ledger::Occurrences,
     problem::excerpt,
     read::{Draft, FieldReader, names::Field},
@@ -18,6 +20,7 @@ use super::{
     Dialect, Limits, Refusal,
     parse::{Group, find_key},
     posthog,
+    repeats::{Repeat, Sent},
 };
 use crate::envelope::not_an_object;
 
@@ -78,7 +81,10 @@ pub fn decode(groups: Vec<Group<'_>>, game: Game, arrival: &Arrival, limits: &Li
         decoder.decoded.batch.events.reserve(events.len());
         decoder.decoded.notes.indexes.reserve(events.len());
         for event in events {
-            decoder.event(event, &base);
+            match event {
+                Sent::Value(event) => decoder.event(event, &base),
+                Sent::Repeat(repeat) => decoder.repeat(&repeat, &base),
+            }
             // A small body can name a large envelope for each of many events.
             if decoder.decoded.bytes > limits.max_inflated_bytes + BYTES_PER_EVENT * decoder.decoded.notes.sent {
                 let limit = limits.max_inflated_bytes;
@@ -124,6 +130,20 @@ impl Decoder<'_> {
         }
     }
 
+    fn repeat(&mut self, repeat: &Repeat<'_>, base: &Result<Draft, Problem>) {
+        let Decoded { batch, notes, .. } = &self.decoded;
+        // While none has been rejected or repaired, the batch's events are just those that were sent.
+        let sound = base.as_ref().ok().filter(|_| notes.rejected.is_empty() && notes.repaired.is_empty());
+        let copy = sound.and_then(|base| {
+            let original = &batch.events[batch.events.len() - repeat.back];
+            repeat.event(original, |time| base.clock_offset(time, Some(self.arrival.received_at)))
+        });
+        match copy {
+            Some(event) => self.keep(event, Vec::new()),
+            None => self.event(json::parse(repeat.text, usize::MAX).expect("it is its original's JSON"), base),
+        }
+    }
+
     fn accept(&mut self, record: &[Member<'_>], base: &Draft) -> Result<(), Problem> {
         let draft = &mut self.draft;
         self.reader.read_into(draft, record, base)?;
@@ -134,8 +154,14 @@ impl Decoder<'_> {
         if event.identity == Identity::Unknown {
             event.identity = self.identity(&event, record);
         }
+        self.keep(event, repairs);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn keep(&mut self, event: Event, repairs: Vec<Problem>) {
         let Decoded { batch, notes, bytes } = &mut self.decoded;
-        let own_context = batch.events.last().is_none_or(|previous| previous.context != event.context);
+        let own_context = batch.events.last().is_none_or(|previous| !same(&previous.context, &event.context));
         let context = event.context.as_deref().filter(|_| own_context);
         let texts =
             [event.props.as_deref(), event.id.as_deref(), event.name.as_deref(), event.cause.as_deref(), context];
@@ -149,7 +175,6 @@ impl Decoder<'_> {
         notes.indexes.push(notes.sent);
         notes.sent += 1;
         batch.events.push(event);
-        Ok(())
     }
 
     /// An event's own fields as sent, with what it took from the envelope. `sent_at` changes on each retry.
@@ -176,6 +201,11 @@ impl Decoder<'_> {
         notes.rejected.push((notes.sent, problem));
         notes.sent += 1;
     }
+}
+
+/// `==` would compare the bytes even of a text that is shared.
+fn same(one: &Option<Arc<str>>, other: &Option<Arc<str>>) -> bool {
+    one.as_ref().zip(other.as_ref()).is_some_and(|(one, other)| Arc::ptr_eq(one, other)) || one == other
 }
 
 /// A reject as it is stored: cut short, and without the key.

@@ -95,7 +95,7 @@ async fn read(
         Err(refusal) => return Err(keep_unreadable(service, game, refusal, "").await),
     };
     let is_large = turn.is_some();
-    let mut groups = match aside(is_large, || parse::groups(&text, dialect.list_name(), limits)) {
+    let mut groups = match aside(is_large, || parse::groups(&text, dialect, limits)) {
         Ok(groups) => groups,
         Err(refusal) => return Err(keep_unreadable(service, game, refusal, &text).await),
     };

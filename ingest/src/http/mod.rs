@@ -12,6 +12,7 @@ pub mod parse;
 mod posthog;
 mod rate;
 mod refusal;
+mod repeats;
 mod reply;
 mod routes;
 mod socket;

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use playheat_ingest::http::{
     Dialect, Limits, Options, body,
-    decode::{Arrival, decode},
+    decode::{Arrival, Decoded, decode},
     parse,
 };
 use playheat_schema::wire;
@@ -16,10 +16,15 @@ static LIMITS: LazyLock<Limits> = LazyLock::new(|| Options::default().limits);
 pub fn body(bytes: &[u8]) {
     let Ok(Some(text)) = body::text(bytes, true, 1 << 16) else { return };
     let dialect = if text.contains("batch") { Dialect::PostHogV1 } else { Dialect::Native };
-    let Ok(mut groups) = parse::groups(&text, dialect.list_name(), &LIMITS) else { return };
-    parse::take_key(&mut groups, dialect.key_names());
     let arrival = Arrival { dialect, received_at: 1_800_000_000_000_000, sent_at: None };
-    let decoded = decode(groups, Game { id: 1, name: "test".into() }, &arrival, &LIMITS).unwrap();
+    let [decoded, in_full] = [parse::groups, parse::groups_in_full].map(|groups| {
+        let mut groups = groups(&text, dialect, &LIMITS).ok()?;
+        parse::take_key(&mut groups, dialect.key_names());
+        Some(decode(groups, Game { id: 1, name: "test".into() }, &arrival, &LIMITS).unwrap())
+    });
+    let shown = |decoded: &Decoded| format!("{:?} {}", decoded.batch, decoded.bytes);
+    assert_eq!(decoded.as_ref().map(shown), in_full.as_ref().map(shown), "repeats were misread in {text}");
+    let Some(decoded) = decoded else { return };
     assert_eq!(decoded.batch.events.len() + decoded.notes.rejected.len(), decoded.notes.sent);
     for event in &decoded.batch.events {
         let written = wire::to_json(event, None);

@@ -8,7 +8,8 @@ use proptest::{
     test_runner::RngSeed,
 };
 
-const BODIES: [&str; 4] = [
+const BODIES: [&str; 5] = [
+    include_str!("bodies/repeats.json"),
     include_str!("bodies/envelope.json"),
     include_str!("bodies/lines.jsonl"),
     include_str!("bodies/posthog.json"),

@@ -51,6 +51,7 @@ impl<'a> Parser<'a> {
         Self { max_values, ..self }
     }
 
+    #[inline]
     pub fn offset(&self) -> usize {
         self.at
     }
@@ -60,12 +61,31 @@ impl<'a> Parser<'a> {
         self.at = offset;
     }
 
+    #[inline]
     pub fn at_end(&mut self) -> bool {
         self.peek().is_none()
     }
 
     pub fn value(&mut self) -> Result<Value<'a>, Error> {
         self.nested(0)
+    }
+
+    /// Reads an object's members up to the first item of its list `name`. `None` if the text does not go that way.
+    pub fn open_list(&mut self, name: &str) -> Option<Vec<Member<'a>>> {
+        let mut members = Vec::new();
+        while self.max_depth >= 2 && self.eat(if members.is_empty() { b'{' } else { b',' }) && self.peek()? == b'"' {
+            let own = self.string().ok().filter(|_| self.eat(b':'))?;
+            if own.eq_ignore_ascii_case(name) {
+                return self.eat(b'[').then_some(members);
+            }
+            members.push((own, self.nested(1).ok()?));
+        }
+        None
+    }
+
+    /// The next value of a list that [`Self::open_list`] opened.
+    pub fn list_item(&mut self) -> Result<Value<'a>, Error> {
+        self.nested(2)
     }
 
     #[inline]
@@ -77,8 +97,9 @@ impl<'a> Parser<'a> {
         bytes.get(self.at).copied()
     }
 
+    /// Passes `byte`, if that comes next.
     #[inline]
-    fn eat(&mut self, byte: u8) -> bool {
+    pub fn eat(&mut self, byte: u8) -> bool {
         let found = self.peek() == Some(byte);
         self.at += usize::from(found);
         found

@@ -92,6 +92,15 @@ impl Draft {
         (self.value, self.health, self.duration) = (*value, *health, *duration);
     }
 
+    /// The correction that `sent_at` gives for an event at `time`.
+    #[inline]
+    pub fn clock_offset(&self, time: Option<Micros>, received_at: Option<Micros>) -> Option<Micros> {
+        let (time, sent) = (time?, self.sent_at?);
+        // It can correct only a time that is on the same clock, and so not long before or after it.
+        let same_clock = time::is_calendar(time) == time::is_calendar(sent) && (time - sent).abs() < 3_650 * time::DAY;
+        time::clock_offset(sent, received_at.or(self.received_at).filter(|_| same_clock)?)
+    }
+
     pub(super) fn set(&mut self, field: Field, value: &Value<'_>, reader: &FieldReader) -> Result<(), Problem> {
         let wire_name = field.wire_name();
         match field {

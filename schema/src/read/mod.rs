@@ -150,13 +150,6 @@ impl FieldReader {
         }
         let whole =
             |point: [Option<f32>; 3]| if point.iter().flatten().any(|axis| axis.is_nan()) { [None; 3] } else { point };
-        // `sent_at` can correct only a time that is on the same clock, and so not long before or after it.
-        let same_clock = |sent: &Micros| {
-            draft.time.is_some_and(|time| {
-                time::is_calendar(time) == time::is_calendar(*sent) && (time - sent).abs() < 3_650 * time::DAY
-            })
-        };
-        let skew = draft.sent_at.filter(same_clock).zip(received_at.or(draft.received_at));
         // An exported event with no calendar time of its own is dated by when it first arrived.
         let undated = received_at.is_none() && !draft.time.is_some_and(time::is_calendar);
         let first_arrival = draft.received_at.filter(|_| undated).map(|arrival| arrival - draft.time.unwrap_or(0));
@@ -165,7 +158,7 @@ impl FieldReader {
             identity: draft.seq.map_or(Identity::Unknown, Identity::Seq),
             id: draft.id.take(),
             time: draft.time,
-            clock_offset: skew.and_then(|(sent, received)| time::clock_offset(sent, received)).or(first_arrival),
+            clock_offset: draft.clock_offset(draft.time, received_at).or(first_arrival),
             type_name,
             level: draft.level.take(),
             name: draft.name.take(),

@@ -25,6 +25,7 @@ pub struct GameNames {
 pub struct Names(FxHashMap<i32, GameNames>);
 
 /// Type, level, name, cause and context.
+#[inline]
 pub fn texts(event: &Event) -> [Option<&str>; 5] {
     [
         Some(&event.type_name),
@@ -44,16 +45,20 @@ impl GameNames {
     /// Each event's ids, and the texts that have none.
     fn look_up<'e>(&self, events: impl IntoIterator<Item = &'e Event>) -> (Vec<[Option<i32>; 5]>, Vec<&'e str>) {
         let mut missing = Vec::new();
-        let mut previous: [(&str, Option<i32>); 5] = [("", None); 5];
+        // Each field's last two texts, since a movement sample mostly follows an event of another type.
+        let mut recent: [[(&str, Option<i32>); 2]; 5] = [[("", None); 2]; 5];
         let ids = events.into_iter().map(|event| {
             let texts = texts(event);
             std::array::from_fn(|at| {
-                let text = texts[at]?;
-                if previous[at].0 != text {
-                    previous[at] = (text, self.ids.get(text).copied());
-                    missing.extend(previous[at].1.is_none().then_some(text));
+                let (text, [last, earlier]) = (texts[at]?, &mut recent[at]);
+                if !std::ptr::eq(last.0, text) && last.0 != text {
+                    std::mem::swap(last, earlier);
+                    if last.0 != text {
+                        *last = (text, self.ids.get(text).copied());
+                        missing.extend(last.1.is_none().then_some(text));
+                    }
                 }
-                previous[at].1
+                last.1
             })
         });
         (ids.collect(), missing)

@@ -1,7 +1,5 @@
 //! Events gathered into packs, as a binary array of `event_packs` rows.
 
-use std::collections::hash_map::Entry;
-
 use playheat_schema::{Event, time::Micros};
 use rustc_hash::FxHashMap;
 use sqlx::{
@@ -81,6 +79,15 @@ pub struct Row<'b> {
 type Placed<'r> = (i32, &'r Row<'r>);
 
 impl Row<'_> {
+    #[inline]
+    fn has_rare_fields(&self) -> bool {
+        let Event { value, from, health, duration, id, props, .. } = self.event;
+        let is_inline = |(text, id): (Option<&str>, Option<i32>)| text.is_some() && id.is_none();
+        (value.is_some() || from.iter().chain([health, duration]).any(Option::is_some))
+            || (id.is_some() || props.is_some())
+            || names::texts(self.event).into_iter().zip(self.ids).any(is_inline)
+    }
+
     fn inline_names(&self) -> Option<String> {
         let texts = names::texts(self.event);
         let inline = |at: usize| texts[at].filter(|_| self.ids[at].is_none());
@@ -92,18 +99,19 @@ impl Row<'_> {
 fn gather<'r>(rows: &'r [Row<'r>]) -> Vec<Vec<Placed<'r>>> {
     let mut packs: Vec<(Vec<Placed<'r>>, usize)> = Vec::new();
     let mut open = FxHashMap::default();
-    for (place, row) in (0..).zip(rows) {
-        let text = row.event.props.as_ref().map_or(0, String::len) + row.event.id.as_deref().map_or(0, str::len);
-        let fits = |(pack, bytes): &(Vec<_>, usize)| pack.len() < MOST_EVENTS && bytes + text <= MOST_TEXT_BYTES;
-        let at = match open.entry((row.event.session.key.as_u128(), row.batch.import)) {
-            Entry::Occupied(at) if fits(&packs[*at.get()]) => *at.get(),
-            entry => {
-                packs.push((Vec::with_capacity(row.batch.events.len().min(MOST_EVENTS)), 0));
-                *entry.insert_entry(packs.len() - 1).get()
+    let (key, mut places) = (|row: &Row<'_>| (row.event.session.key.as_u128(), row.batch.import), 0..);
+    for run in rows.chunk_by(|one, next| key(one) == key(next)) {
+        let at = open.entry(key(&run[0])).or_insert(usize::MAX);
+        for (row, place) in run.iter().zip(&mut places) {
+            let text = row.event.props.as_ref().map_or(0, String::len) + row.event.id.as_deref().map_or(0, str::len);
+            if !packs.get(*at).is_some_and(|(pack, bytes)| pack.len() < MOST_EVENTS && bytes + text <= MOST_TEXT_BYTES)
+            {
+                *at = packs.len();
+                packs.push((Vec::with_capacity(run.len().min(MOST_EVENTS)), 0));
             }
-        };
-        packs[at].0.push((place, row));
-        packs[at].1 += text;
+            packs[*at].0.push((place, row));
+            packs[*at].1 += text;
+        }
     }
     packs.into_iter().map(|(pack, _)| pack).collect()
 }
@@ -127,7 +135,9 @@ impl Encoder<'_> {
         self.values(BIGINT, seqs, |(_, row)| row.event.seq().map(i64::to_be_bytes));
         self.array(BIGINT, pack, |(_, row)| row.event.time.map(i64::to_be_bytes));
         self.array(BIGINT, pack, |(_, row)| row.event.clock_offset.map(i64::to_be_bytes));
-        self.array(DOUBLE, pack, |(_, row)| row.event.value.map(f64::to_be_bytes));
+        // One look shows that the rarer fields are all absent, and then any one row stands for the rest.
+        let rare = if pack.iter().any(|(_, row)| row.has_rare_fields()) { pack } else { &pack[..1] };
+        self.array(DOUBLE, rare, |(_, row)| row.event.value.map(f64::to_be_bytes));
         for at in 0..5 {
             self.array(INTEGER, pack, |(_, row)| row.ids[at].map(i32::to_be_bytes));
         }
@@ -135,15 +145,15 @@ impl Encoder<'_> {
             self.array(REAL, pack, |(_, row)| row.event.position[axis].map(f32::to_be_bytes));
         }
         for axis in 0..3 {
-            self.array(REAL, pack, |(_, row)| row.event.from[axis].map(f32::to_be_bytes));
+            self.array(REAL, rare, |(_, row)| row.event.from[axis].map(f32::to_be_bytes));
         }
-        self.array(REAL, pack, |(_, row)| row.event.health.map(f32::to_be_bytes));
-        self.array(REAL, pack, |(_, row)| row.event.duration.map(f32::to_be_bytes));
-        self.array(TEXT, pack, |(_, row)| row.event.id.as_deref());
+        self.array(REAL, rare, |(_, row)| row.event.health.map(f32::to_be_bytes));
+        self.array(REAL, rare, |(_, row)| row.event.duration.map(f32::to_be_bytes));
+        self.array(TEXT, rare, |(_, row)| row.event.id.as_deref());
         // Binary jsonb is its text after a version byte.
         let jsonb = |text: &str| format!("\x01{text}");
-        self.array(JSONB, pack, |(_, row)| row.event.props.as_deref().map(jsonb));
-        self.array(JSONB, pack, |(_, row)| row.inline_names().as_deref().map(jsonb));
+        self.array(JSONB, rare, |(_, row)| row.event.props.as_deref().map(jsonb));
+        self.array(JSONB, rare, |(_, row)| row.inline_names().as_deref().map(jsonb));
     }
 
     #[inline]
