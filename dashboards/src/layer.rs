@@ -22,13 +22,13 @@ pub fn encode(field: &Field, scale: &Scale, palette: &Palette) -> Result<Vec<u8>
     encoder.set_color(png::ColorType::Indexed);
     encoder.set_palette(palette.iter().flat_map(|colour| &colour[..3]).copied().collect::<Vec<_>>());
     encoder.set_trns(palette.iter().map(|colour| colour[3]).collect::<Vec<_>>());
+    encoder.set_deflate_compression(png::DeflateCompression::Level(2));
+    encoder.set_filter(png::Filter::Up);
     finish(encoder, &steps)?;
     Ok(bytes)
 }
 
-pub(crate) fn finish(mut encoder: png::Encoder<'_, &mut Vec<u8>>, pixels: &[u8]) -> Result<()> {
-    encoder.set_deflate_compression(png::DeflateCompression::Level(2));
-    encoder.set_filter(png::Filter::Up);
+pub(crate) fn finish(encoder: png::Encoder<'_, &mut Vec<u8>>, pixels: &[u8]) -> Result<()> {
     let mut writer = encoder.write_header().map_err(Error::drawing)?;
     writer.write_image_data(pixels).and_then(|()| writer.finish()).map_err(Error::drawing)
 }

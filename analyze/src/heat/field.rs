@@ -20,11 +20,11 @@ fn between(at: f32, size: usize) -> (usize, usize, f32) {
 impl Field {
     /// Every weight of a grid over `frame`'s pixels, as a blob whose peak is that weight.
     pub fn splat(frame: &Frame, grid: &Grid) -> Self {
-        Self::blurred(&grid.to_dense(frame.width * frame.height), frame.width, frame.sigma())
+        Self::blurred(grid, [frame.width, frame.height], frame.sigma())
     }
 
-    pub(crate) fn blurred(weights: &[u32], width: usize, sigma: f32) -> Self {
-        Self { width, height: weights.len() / width, values: blur(weights, width, sigma) }
+    pub(crate) fn blurred(grid: &Grid, [width, height]: [usize; 2], sigma: f32) -> Self {
+        Self { width, height, values: blur(&grid.totals(), [width, height], sigma) }
     }
 
     /// Counts on `frame`'s coarse cells, smoothed out over its pixels.
@@ -92,7 +92,12 @@ impl Field {
 
     /// The largest size of any value.
     pub fn peak(&self) -> f32 {
-        // Sizes order as their bits do, and an integer maximum vectorises.
-        f32::from_bits(self.values.iter().map(|value| value.abs().to_bits()).max().unwrap_or(0))
+        // Side by side, so that it vectorises.
+        let (larger, mut peaks) = (|one: f32, other: f32| if other > one { other } else { one }, [0.0; 16]);
+        let (blocks, rest) = self.values.as_chunks::<16>();
+        for block in blocks {
+            peaks.iter_mut().zip(block).for_each(|(peak, value)| *peak = larger(*peak, value.abs()));
+        }
+        peaks.iter().chain(rest).fold(0.0, |peak, value| larger(peak, value.abs()))
     }
 }

@@ -109,6 +109,18 @@ impl Grid {
         in_runs.chain(self.listed.iter().map(|(cell, weight)| (*cell as usize, *weight)))
     }
 
+    /// In order, each cell once.
+    pub(super) fn totals(&self) -> Vec<(u32, u32)> {
+        let mut totals = Vec::new();
+        self.entries().for_each(|(cell, weight)| totals.push((cell as u32, weight)));
+        totals.sort_by_key(|(cell, _)| *cell);
+        totals.dedup_by(|(cell, weight), (kept, total)| {
+            *total = total.saturating_add(if cell == kept { *weight } else { 0 });
+            cell == kept
+        });
+        totals
+    }
+
     pub fn to_dense(&self, cells: usize) -> Vec<u32> {
         let mut dense = vec![0; cells.next_multiple_of(RUN)];
         self.each_run().for_each(|(number, run)| dense[number * RUN..][..RUN].copy_from_slice(run));

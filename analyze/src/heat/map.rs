@@ -50,7 +50,7 @@ fn change(frame: &Frame, before: &Side, after: &Side) -> Field {
     // A blob squared is a blob that is narrower by √2.
     let (pixels, mut variance) = (frame.width * frame.height, before.variance.clone());
     variance.merge(after.variance.clone(), pixels);
-    let variance = Field::blurred(&variance.to_dense(pixels), frame.width, frame.sigma() / 2_f32.sqrt());
+    let variance = Field::blurred(&variance, [frame.width, frame.height], frame.sigma() / 2_f32.sqrt());
     let (old, mut field) = (Field::splat(frame, &before.deaths), Field::splat(frame, &after.deaths));
     let lit = old.values.iter().zip(&field.values).filter(|(old, new)| *old + *new >= 1.0).count();
     let blob_pixels = if frame.is_strip() { frame.sigma() } else { frame.sigma().powi(2) };

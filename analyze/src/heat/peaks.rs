@@ -26,13 +26,13 @@ pub fn find(frame: &Frame, deaths: &Grid) -> Vec<Peak> {
     // Half a blob is fine enough for a blurred field, and far quicker than pixels.
     let step = (frame.sigma() / 2.0).floor().max(1.0) as usize;
     let (width, sigma) = (frame.width.div_ceil(step), frame.sigma() / step as f32);
-    let mut coarse = vec![0; width * frame.height.div_ceil(step)];
-    deaths
-        .entries()
-        .for_each(|(at, weight)| coarse[at / frame.width / step * width + at % frame.width / step] += weight);
-    let field = Field::blurred(&coarse, width, sigma);
+    let (mut coarse, height) = (Grid::default(), frame.height.div_ceil(step));
+    for (at, weight) in deaths.entries() {
+        coarse.add(at / frame.width / step * width + at % frame.width / step, weight, width * height);
+    }
+    let field = Field::blurred(&coarse, [width, height], sigma);
     // A blob squared is narrower by √2, and its sum is a height's variance.
-    let variance = Field::blurred(&coarse, width, sigma / 2_f32.sqrt());
+    let variance = Field::blurred(&coarse, [width, height], sigma / 2_f32.sqrt());
     let is_summit = |at: &usize| {
         field.values[*at] > 0.5
             && neighbours(&field, *at).all(|next| (field.values[next], next) < (field.values[*at], *at))

@@ -98,6 +98,7 @@ pub struct Trail {
 pub struct PlaceSample {
     /// Those with the least hashes: a fair sample that does not depend on the order of parts.
     pub trails: BTreeMap<u64, Trail>,
+    least_dropped: Option<u64>,
     /// Weighted sums of each coordinate, and of the weights, in millionths.
     sums: [(i128, i128); 3],
 }
@@ -105,7 +106,7 @@ pub struct PlaceSample {
 impl PlaceSample {
     fn trim(&mut self) {
         while self.trails.len() > TRAILS_KEPT {
-            self.trails.pop_last();
+            self.least_dropped = self.trails.pop_last().map(|(lot, _)| lot);
         }
     }
 
@@ -208,7 +209,7 @@ impl Pass<'_> {
         }
         let seed = death.time.to_bits() ^ (u64::from(death.at[0].to_bits()) << 32) ^ u64::from(attempt.earlier);
         let lot = xxh3_64_with_seed(attempt.session.name.as_bytes(), seed);
-        if sample.trails.len() == TRAILS_KEPT && sample.trails.last_key_value().is_some_and(|(last, _)| *last < lot) {
+        if sample.least_dropped.is_some_and(|dropped| dropped <= lot) {
             return;
         }
         let trail = Trail {

@@ -4,6 +4,8 @@
 const PAGE: usize = 64;
 /// One for each sign and exponent.
 const PAGES: usize = 512;
+/// Values go into their buckets this many at a time, so that those are in the processor's cache for most of them.
+const MOST_WAITING: usize = 2_048;
 const EMPTY: Bucket = Bucket { count: 0, low: f32::INFINITY, high: f32::NEG_INFINITY };
 
 #[derive(Clone, Copy, Debug)]
@@ -13,15 +15,32 @@ pub struct Bucket {
     pub high: f32,
 }
 
+impl Bucket {
+    fn of(value: f32) -> Self {
+        Self { count: 1, low: value, high: value }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Buckets {
     /// Each page's place in `pages`, if it has one.
     places: Vec<u16>,
     pages: Vec<[Bucket; PAGE]>,
+    waiting: Vec<f32>,
 }
 
 impl Buckets {
-    /// Its ends must not be NaN.
+    /// It must not be NaN.
+    #[inline]
+    pub fn add_value(&mut self, value: f32) {
+        self.waiting.push(value);
+        if self.waiting.len() == MOST_WAITING {
+            let mut waiting = std::mem::take(&mut self.waiting);
+            waiting.drain(..).for_each(|value| self.add(Bucket::of(value)));
+            self.waiting = waiting;
+        }
+    }
+
     #[inline]
     pub fn add(&mut self, bucket: Bucket) {
         // Adding zero takes the sign off a negative one.
@@ -46,8 +65,13 @@ impl Buckets {
         self.pages.push_mut([EMPTY; PAGE])
     }
 
-    /// In no order.
+    /// In no order. Only adding them to other buckets is sure to bring each together.
     pub fn iter(&self) -> impl Iterator<Item = Bucket> {
-        self.pages.as_flattened().iter().copied().filter(|bucket| bucket.count > 0)
+        self.pages
+            .as_flattened()
+            .iter()
+            .copied()
+            .filter(|bucket| bucket.count > 0)
+            .chain(self.waiting.iter().copied().map(Bucket::of))
     }
 }

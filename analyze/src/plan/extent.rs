@@ -69,7 +69,7 @@ impl Extent {
     pub fn add(&mut self, point: [f32; 3], is_sample: bool) {
         let axes = if is_sample { &mut self.samples } else { &mut self.events };
         for (axis, value) in axes.iter_mut().zip(point).filter(|(_, value)| !value.is_nan()) {
-            axis.add(Bucket { count: 1, low: value, high: value });
+            axis.add_value(value);
         }
     }
 

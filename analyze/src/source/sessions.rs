@@ -24,10 +24,9 @@ pub struct Unsorted {
 /// A session, with what decides its place among its player's.
 pub struct Sorted(Option<Arc<str>>, i64, Session);
 
-impl Unsorted {
+impl Sorted {
     /// By `seq` if all have one, else by time; ties keep the order of arrival. The rows' ids must be those of `names`.
-    pub fn sorted(self, names: &Names) -> Sorted {
-        let Self { player, name, mut rows, order } = self;
+    pub fn new(player: Option<Arc<str>>, name: Arc<str>, mut rows: Vec<Row>, order: &[Order], names: &Names) -> Self {
         let first_arrival = order.iter().map(|order| order.arrival).min().unwrap_or(0);
         if !order.is_sorted_by(|one, next| 0 <= one.seq && one.seq < next.seq) {
             let mut keys: Vec<(i64, usize)> = order.iter().map(|order| order.seq).zip(0..).collect();
@@ -48,7 +47,7 @@ impl Unsorted {
             level = if row.level == NONE { level } else { row.level };
             (row.level, row.kind) = (level, names.kinds[row.type_name as usize]);
         }
-        Sorted(player, first_arrival, Session { name, rows })
+        Self(player, first_arrival, Session { name, rows })
     }
 }
 

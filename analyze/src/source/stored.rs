@@ -10,10 +10,10 @@ use playheat_tuning::Tuning;
 use rayon::prelude::*;
 
 use super::{
-    Id, InputCounts, Names, Player, Source,
+    Id, InputCounts, Names, Player, Row, Source,
     cache::{self, CachedDay, Decoded, Folder, Piece},
     names::NamesBuilder,
-    sessions::{self, Unsorted},
+    sessions::{self, Sorted},
 };
 use crate::Result;
 
@@ -90,23 +90,28 @@ pub async fn tunings(db: &mut Db, game: &Game) -> Result<Arc<[Tuning]>> {
 }
 
 impl Stored {
-    fn read(&self, part: usize, mut visit: impl FnMut(Player) -> Result<()>) -> Result<()> {
+    fn read(&self, part: usize, visit: &mut dyn FnMut(&Player) -> Result<()>) -> Result<()> {
         let mut files = Vec::new();
         self.days.iter().try_for_each(|(day, ids)| day.read(part, self.bits, ids, &mut files))?;
         let mut pieces: Vec<_> = files.iter().flat_map(Decoded::pieces).collect();
         // A session that went on past midnight has a piece in each day.
         pieces.sort_by_key(Piece::sender);
+        // Each player takes over the last one's memory, which is still in the processor's cache.
+        let (mut spare, mut order) = (Vec::<Vec<Row>>::new(), Vec::new());
         for pieces in pieces.chunk_by(|one, next| one.owner() == next.owner()) {
             let player = pieces[0].sender().0.map(Arc::from);
             let session = |pieces: &[Piece<'_>]| {
-                let events = pieces.iter().map(Piece::len).sum();
-                let (rows, order) = (Vec::with_capacity(events), Vec::with_capacity(events));
-                let mut session = Unsorted { player: player.clone(), name: pieces[0].sender().1.into(), rows, order };
-                pieces.iter().for_each(|piece| piece.add_to(&mut session));
-                session.sorted(&self.names)
+                let mut rows = spare.pop().unwrap_or_default();
+                rows.clear();
+                order.clear();
+                pieces.iter().for_each(|piece| piece.add_to(&mut rows, &mut order));
+                Sorted::new(player.clone(), pieces[0].sender().1.into(), rows, &order, &self.names)
             };
             let sessions = pieces.chunk_by(|one, next| one.sender() == next.sender()).map(session);
-            sessions::players(sessions.collect()).into_iter().try_for_each(&mut visit)?;
+            for player in sessions::players(sessions.collect()) {
+                visit(&player)?;
+                spare.extend(player.sessions.into_iter().rev().map(|session| session.rows));
+            }
         }
         Ok(())
     }
@@ -126,11 +131,11 @@ impl Source for Stored {
     }
 
     fn each_player(&self, part: usize, visit: &mut dyn FnMut(&Player) -> Result<()>) -> Result<()> {
-        let Some(kept) = self.kept.get(part) else { return self.read(part, |player| visit(&player)) };
+        let Some(kept) = self.kept.get(part) else { return self.read(part, visit) };
         let mut fresh = Vec::new();
         if kept.get().is_none() {
-            self.read(part, |player| {
-                fresh.push(player);
+            self.read(part, &mut |player| {
+                fresh.push(player.clone());
                 Ok(())
             })?;
         }

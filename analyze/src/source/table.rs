@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::{
     InputCounts, Names, Player, Row, Source,
     names::NamesBuilder,
-    sessions::{self, Order, Unsorted},
+    sessions::{self, Order, Sorted, Unsorted},
 };
 use crate::Result;
 
@@ -82,7 +82,7 @@ impl TableBuilder {
         let (names, new_ids) = self.names.finish();
         let sorted = self.sessions.into_par_iter().map(|mut session| {
             session.rows.iter_mut().for_each(|row| *row = row.with_ids(row.ids().map(|id| new_ids[id as usize])));
-            session.sorted(&names)
+            Sorted::new(session.player, session.name, session.rows, &session.order, &names)
         });
         let players = sessions::players(sorted.collect());
         let parts = (self.events as usize).div_ceil(EVENTS_PER_PART).max(rayon::current_num_threads());

@@ -1,12 +1,11 @@
 //! A file that has been read. It stays in columns, and a session's rows are put together when its turn comes.
 
-use std::ops::Range;
+use std::{ops::Range, sync::LazyLock};
 
 use super::file::{Entry, Numbers};
-use crate::source::{
-    Id, Row,
-    sessions::{Order, Unsorted},
-};
+use crate::source::{Id, Row, sessions::Order};
+
+static BLANKS: LazyLock<[Row; 32]> = LazyLock::new(|| [Row::new(None, None, None, [[None; 3]; 2], [None; 2]); _]);
 
 pub struct Decoded<'i> {
     pub(super) numbers: Numbers,
@@ -43,17 +42,17 @@ impl<'f> Piece<'f> {
         self.entry.player.as_deref().ok_or(&self.entry.name)
     }
 
-    pub fn len(&self) -> usize {
-        self.entry.rows.len()
-    }
-
-    pub fn add_to(&self, session: &mut Unsorted) {
+    pub fn add_to(&self, rows: &mut Vec<Row>, order: &mut Vec<Order>) {
         let (Numbers { counters, ids, doubles, floats }, range) = (&self.file.numbers, &self.entry.rows);
-        let [seqs, arrivals, dates] = counters.each_ref().map(|column| &column[range.clone()]);
-        session.order.extend(seqs.iter().zip(arrivals).map(|(&seq, &arrival)| Order { seq, arrival }));
-        let (first, blank) = (session.rows.len(), Row::new(None, None, None, [[None; 3]; 2], [None; 2]));
-        session.rows.extend(dates.iter().map(|&date| Row { date, ..blank }));
-        let (rows, id) = (&mut session.rows[first..], |own: i32| self.file.ids[own as usize]);
+        let [seqs, arrivals] = [&counters[0], &counters[1]].map(|column| &column[range.clone()]);
+        order.extend(seqs.iter().zip(arrivals).map(|(&seq, &arrival)| Order { seq, arrival }));
+        let first = rows.len();
+        // Copying a block is several times quicker than writing each field.
+        for start in (0..range.len()).step_by(BLANKS.len()) {
+            rows.extend_from_slice(&BLANKS[..BLANKS.len().min(range.len() - start)]);
+        }
+        let (rows, id) = (&mut rows[first..], |own: i32| self.file.ids[own as usize]);
+        fill(rows, &counters[2], range, |row, date| row.date = date);
         fill(rows, &ids[0], range, |row, own| row.type_name = id(own));
         fill(rows, &ids[1], range, |row, own| row.level = id(own));
         fill(rows, &ids[2], range, |row, own| row.name = id(own));

@@ -28,7 +28,9 @@ use crate::{
 };
 
 /// Packs wait in memory up to this, and then on disk.
-const MOST_BYTES: usize = 256 << 20;
+const MOST_BYTES: usize = 64 << 20;
+/// But the disk gets at least this much at a time.
+const LEAST_SHARE: usize = 16 << 10;
 
 /// One bucket's packs as Postgres sent them, each after its length.
 #[derive(Clone, Default)]
@@ -51,10 +53,10 @@ pub async fn fetch(folder: &Folder, day: &Day, snapshot: &mut Snapshot<'_>) -> R
         |error: io::Error| Error::Cache(format!("cannot write the cache {}: {error}", folder.day(day).display()));
     let (draft, bits) = (folder.draft().map_err(failed)?, bits_for(day.events as u64, FILE_EVENTS));
     let (mut spill, mut spilled) = (tempfile::tempfile_in(&draft).map_err(failed)?, 0);
-    let mut buckets = vec![Bucket::default(); 1 << bits];
+    let (mut buckets, share) = (vec![Bucket::default(); 1 << bits], (MOST_BYTES >> bits).max(LEAST_SHARE));
     let sort = snapshot.packs(Scope::ArrivedOn(day.day), |pack| {
         let bucket = &mut buckets[bucket_of(Pack::owner(pack)?, bits)];
-        if bucket.waiting.len() + pack.len() + 4 > MOST_BYTES >> bits {
+        if bucket.waiting.len() + pack.len() + 4 > share {
             spill.write_all(&bucket.waiting)?;
             bucket.spilled.push((spilled, bucket.waiting.len()));
             spilled += bucket.waiting.len() as u64;
