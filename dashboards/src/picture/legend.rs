@@ -40,7 +40,7 @@ pub fn colour_bar(canvas: &mut Canvas, [left, top]: [usize; 2], scale: &Scale, p
     Ok(())
 }
 
-/// Labels at their places along a colour bar, from 0 to 1, and at least `apart`.
+/// Labels at their places along a colour bar, from 0 to 1, and at least `apart`: more, if they are over five letters long.
 pub fn ticks(scale: &Scale, apart: f64) -> Vec<(f64, String)> {
     let (highest, step) =
         (f64::from(scale.top), round_step(f64::from(scale.top) / if scale.diverging { 2.0 } else { 4.0 }));
@@ -58,15 +58,17 @@ pub fn ticks(scale: &Scale, apart: f64) -> Vec<(f64, String)> {
     let ends = [0.0, highest].into_iter().chain(scale.diverging.then_some(-highest));
     for tick in ends.chain(ticks).filter(|tick| tick.abs() <= highest) {
         let along = f64::from(scale.position(tick as f32));
-        if taken.iter().all(|(other, _)| (other - along).abs() > apart) {
-            let sign = if tick < 0.0 {
-                "-"
-            } else if scale.diverging && tick > 0.0 {
-                "+"
-            } else {
-                ""
-            };
-            taken.push((along, format!("{sign}{}", words::number(tick.abs()))));
+        let sign = if tick < 0.0 {
+            "-"
+        } else if scale.diverging && tick > 0.0 {
+            "+"
+        } else {
+            ""
+        };
+        let label = format!("{sign}{}", words::number(tick.abs()));
+        let room = |other: &str| apart * ((label.len() + other.len()) as f64 / 10.0).max(1.0);
+        if taken.iter().all(|(at, other)| (at - along).abs() > room(other)) {
+            taken.push((along, label));
         }
     }
     taken
@@ -104,4 +106,19 @@ pub fn axes(canvas: &mut Canvas, panel: &Panel, frame: &Frame, canvas_from_world
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use playheat_analyze::heat::Field;
+
+    use super::*;
+
+    #[test]
+    fn long_labels_get_more_room() {
+        let values = [vec![20.0; 99], vec![23_916.0]].concat();
+        let ticks = ticks(&Scale::fitted(&Field { width: 100, height: 1, values }, 6.0, 1.0), 0.1);
+        let labels: Vec<_> = ticks.iter().map(|(_, label)| label.as_str()).collect();
+        assert!(labels.contains(&"23,916") && labels.contains(&"3,000") && !labels.contains(&"10,000"), "{ticks:?}");
+    }
 }
