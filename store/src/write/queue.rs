@@ -119,7 +119,10 @@ impl Worker {
             let batches: Vec<_> = jobs.iter().map(|job| &job.batch).collect();
             let error = match self.write(&batches).await {
                 Ok(verdicts) => {
-                    jobs.into_iter().zip(verdicts).for_each(|(job, verdicts)| drop(job.reply.send(Ok(verdicts))));
+                    // The task runs once this one waits, so Postgres has the next transaction before replies go out.
+                    tokio::spawn(async {
+                        jobs.into_iter().zip(verdicts).for_each(|(job, verdicts)| drop(job.reply.send(Ok(verdicts))));
+                    });
                     continue;
                 }
                 // Halve until the batch at fault stands alone, so that it fails no other request.
