@@ -1,10 +1,9 @@
 """The report benchmark's peer: the level table by DuckDB and the death maps by Datashader, from Parquet.
 
-Prints its median seconds and its table. Starting Python and compiling Datashader's kernels are not timed.
+For each line of its input, it makes the report and prints its seconds and its table.
 """
 
 import json
-import statistics
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -45,15 +44,14 @@ def report(files, out):
     return table
 
 
-def main(folder, out, runs):
+def main(folder, out):
     files, out = f"{folder}/**/*.parquet", Path(out)
     out.mkdir(exist_ok=True)
-    table, seconds = report(files, out), []
-    for _ in range(int(runs)):
+    report(files, out)  # The first run compiles Datashader's kernels, and is not timed.
+    for _ in sys.stdin:
         began = time.perf_counter()
-        report(files, out)
-        seconds.append(time.perf_counter() - began)
-    print(json.dumps([statistics.median(seconds), table]))
+        table = report(files, out)
+        print(json.dumps([time.perf_counter() - began, table]), flush=True)
 
 
 main(*sys.argv[1:])

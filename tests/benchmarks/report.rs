@@ -6,6 +6,7 @@ mod hit_game;
 
 use std::{
     fs,
+    io::{BufRead, BufReader, Write},
     os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
     process::{Command, Stdio},
@@ -23,7 +24,7 @@ use sqlx::{Connection, PgConnection};
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const EVENTS: usize = 10_000_000;
-const RUNS: usize = 3;
+const RUNS: usize = 5;
 
 struct Bench {
     cluster: PrivatePostgres,
@@ -56,10 +57,6 @@ async fn main() -> Result<()> {
         bench.scale().await?;
     }
     Ok(())
-}
-
-fn middle(mut run: impl FnMut() -> Result<f64>) -> Result<f64> {
-    median((0..RUNS).map(|_| run()).collect::<Result<Vec<_>>>()?).context("no runs")
 }
 
 impl Bench {
@@ -141,20 +138,26 @@ impl Bench {
             );
         }
         let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/benchmarks/duckdb_peer.py");
-        let output = Command::new("python3")
-            .args([script, "parquet", "peer", &RUNS.to_string()])
-            .current_dir(&self.folder)
-            .output()?;
-        ensure!(
-            output.status.success(),
-            "the peer needs `pip install duckdb datashader scipy pillow`: {}",
-            String::from_utf8_lossy(&output.stderr)
-        );
-        let (peer, table): (f64, Value) = serde_json::from_slice(&output.stdout)?;
+        let mut peer = Command::new("python3");
+        peer.args([script, "parquet", "peer"]).current_dir(&self.folder).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut peer = peer.spawn()?;
+        let mut answers = BufReader::new(peer.stdout.take().context("no pipe")?).lines();
+        // By turns, so that a slow spell of the machine falls on all three.
+        let mut seconds = [const { Vec::new() }; 3];
+        for _ in 0..RUNS {
+            writeln!(peer.stdin.as_mut().context("no pipe")?)?;
+            let answer = answers.next().context("the peer needs `pip install duckdb datashader scipy pillow`")??;
+            let (peer_seconds, table): (f64, Value) = serde_json::from_str(&answer)?;
+            seconds[0].push(peer_seconds);
+            for (seconds, flags) in seconds[1..].iter_mut().zip([&["--quick"][..], &[]]) {
+                seconds.push(self.report(&url, flags)?.0);
+                ensure!(self.table()? == table, "the tables differ: {} and {table}", self.table()?);
+            }
+        }
+        peer.wait()?;
+        let [peer, quick, whole] = seconds.map(|seconds| median(seconds).unwrap_or_default());
         println!("DuckDB and Datashader: {peer:.2} s");
-        for (what, flags) in [("The level table and death maps", &["--quick"][..]), ("The whole report", &[])] {
-            let seconds = middle(|| Ok(self.report(&url, flags)?.0))?;
-            ensure!(self.table()? == table, "the tables differ: {} and {table}", self.table()?);
+        for (what, seconds) in [("The level table and death maps", quick), ("The whole report", whole)] {
             println!("{what}: {seconds:.2} s, {:.2} times the peer, and the same table", seconds / peer);
         }
         Ok(())
