@@ -9,6 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use playheat_schema::event::hashed_key;
 use playheat_store::private::PrivatePostgres;
 use serde_json::Value;
 use sqlx::{AssertSqlSafe, Connection, PgConnection, Row};
@@ -44,7 +45,9 @@ impl App {
     /// For a test that stops its Postgres.
     pub fn on_cluster(name: &str) -> Self {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-        let home = std::env::temp_dir().join(format!("playheat-tests-{}-{name}", nix::unistd::geteuid()));
+        // A cluster outlives the run and keeps its major version, so each choice of programs has its own.
+        let programs = hashed_key(&[&std::env::var("PLAYHEAT_POSTGRES_BIN").unwrap_or_default()]).as_fields().0;
+        let home = std::env::temp_dir().join(format!("playheat-tests-{}-{programs:x}-{name}", nix::unistd::geteuid()));
         let cluster = runtime.block_on(PrivatePostgres::start(&home)).unwrap();
         let database = format!("test_{}", uuid::Uuid::new_v4().simple());
         let url = cluster.url().replace("/postgres?", &format!("/{database}?"));
