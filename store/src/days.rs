@@ -36,12 +36,14 @@ impl Db {
     }
 
     /// Folds each day's changes into one row with the same sums and revision.
+    ///
+    /// Vacuum mostly finds this table nearly empty. A join would be planned for that, and cost the square of its rows.
     pub async fn fold_changes(&mut self) -> Result<()> {
         let fold = format!(
             "SELECT pg_advisory_xact_lock({});
              WITH parts AS (
                  DELETE FROM playheat.changes
-                 WHERE (game, day) IN (SELECT game, day FROM playheat.changes GROUP BY 1, 2 HAVING count(*) > 1)
+                 WHERE (game, day) = ANY(ARRAY(SELECT (game, day) FROM playheat.changes GROUP BY game, day HAVING count(*) > 1))
                  RETURNING *)
              INSERT INTO playheat.changes
              SELECT game, day, sum(events), sum(bytes), bit_xor(revision), max(arrived_at) FROM parts GROUP BY 1, 2",

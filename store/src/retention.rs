@@ -45,16 +45,20 @@ impl Db {
     }
 
     /// Keeps each game's newest rejects, for a week at most.
+    ///
+    /// In steps, because a join that is planned for a table that vacuum found empty costs the square of its rows.
     pub async fn trim_rejects(&mut self) -> Result<()> {
-        sqlx::query(
-            "DELETE FROM playheat.rejects WHERE id IN (
-                 SELECT id FROM (SELECT id, arrived_at, row_number() OVER (PARTITION BY game ORDER BY id DESC) AS newness
-                                 FROM playheat.rejects) ranked
-                 WHERE newness > $1 OR arrived_at < now() - interval '7 days')",
-        )
-        .bind(REJECTS_KEPT)
-        .execute(&mut self.connection)
-        .await?;
+        let old = "DELETE FROM playheat.rejects WHERE arrived_at < now() - interval '7 days'";
+        sqlx::raw_sql(old).execute(&mut self.connection).await?;
+        let select = "SELECT game, id FROM (
+                          SELECT game, id, row_number() OVER (PARTITION BY game ORDER BY id DESC) AS newness
+                          FROM playheat.rejects) ranked
+                      WHERE newness = $1 + 1";
+        let excess: Vec<(i32, i64)> = sqlx::query_as(select).bind(REJECTS_KEPT).fetch_all(&mut self.connection).await?;
+        for (game, newest) in excess {
+            let delete = sqlx::query("DELETE FROM playheat.rejects WHERE game = $1 AND id <= $2");
+            delete.bind(game).bind(newest).execute(&mut self.connection).await?;
+        }
         Ok(())
     }
 }
