@@ -61,15 +61,17 @@ CREATE TABLE playheat.event_packs (
     seq          bigint[],
     time_us      bigint[],             -- on the sender's clock, uncorrected
     offset_us    bigint[],             -- added to time_us to get the calendar date
-    value        double precision[],
+    x            real[],
+    y            real[],
+    z            real[],
+    -- Events that agree in all the fields below share a template, and the arrays have a value for each template.
+    templates    bytea,                -- a byte for each event: its template, from 0, where those are not 0, 1, 2 and so on
     type_id      integer[],
     level_id     integer[],
     name_id      integer[],
     cause_id     integer[],
     context_id   integer[],
-    x            real[],
-    y            real[],
-    z            real[],
+    value        double precision[],
     from_x       real[],
     from_y       real[],
     from_z       real[],
@@ -239,24 +241,25 @@ SELECT game, session_key, import, arrived_at,
        seq[least(n, cardinality(seq))] + greatest(n - cardinality(seq), 0) AS seq,
        time_us[least(n, cardinality(time_us))] AS time_us,
        offset_us[least(n, cardinality(offset_us))] AS offset_us,
-       value[least(n, cardinality(value))] AS value,
-       type_id[least(n, cardinality(type_id))] AS type_id,
-       level_id[least(n, cardinality(level_id))] AS level_id,
-       name_id[least(n, cardinality(name_id))] AS name_id,
-       cause_id[least(n, cardinality(cause_id))] AS cause_id,
-       context_id[least(n, cardinality(context_id))] AS context_id,
+       value[least(t, cardinality(value))] AS value,
+       type_id[least(t, cardinality(type_id))] AS type_id,
+       level_id[least(t, cardinality(level_id))] AS level_id,
+       name_id[least(t, cardinality(name_id))] AS name_id,
+       cause_id[least(t, cardinality(cause_id))] AS cause_id,
+       context_id[least(t, cardinality(context_id))] AS context_id,
        x[least(n, cardinality(x))] AS x,
        y[least(n, cardinality(y))] AS y,
        z[least(n, cardinality(z))] AS z,
-       from_x[least(n, cardinality(from_x))] AS from_x,
-       from_y[least(n, cardinality(from_y))] AS from_y,
-       from_z[least(n, cardinality(from_z))] AS from_z,
-       health[least(n, cardinality(health))] AS health,
-       duration[least(n, cardinality(duration))] AS duration,
-       id[least(n, cardinality(id))] AS id,
-       props[least(n, cardinality(props))] AS props,
-       inline_names[least(n, cardinality(inline_names))] AS inline_names
-FROM (SELECT *, generate_series(1, events) AS n FROM playheat.event_packs) packs;
+       from_x[least(t, cardinality(from_x))] AS from_x,
+       from_y[least(t, cardinality(from_y))] AS from_y,
+       from_z[least(t, cardinality(from_z))] AS from_z,
+       health[least(t, cardinality(health))] AS health,
+       duration[least(t, cardinality(duration))] AS duration,
+       id[least(t, cardinality(id))] AS id,
+       props[least(t, cardinality(props))] AS props,
+       inline_names[least(t, cardinality(inline_names))] AS inline_names
+FROM (SELECT *, generate_series(1, events) AS n FROM playheat.event_packs) packs
+CROSS JOIN LATERAL (SELECT coalesce(get_byte(templates, n - 1) + 1, n) AS t) template;
 
 CREATE VIEW playheat.events AS
 SELECT g.name AS game, s.session, s.player, e.seq, e.id,

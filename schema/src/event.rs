@@ -122,6 +122,13 @@ pub enum Identity {
     Unknown,
 }
 
+impl Identity {
+    #[inline]
+    pub fn seq(self) -> Option<i64> {
+        if let Self::Seq(seq) = self { Some(seq) } else { None }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event {
     pub session: Arc<Session>,
@@ -148,10 +155,7 @@ pub struct Event {
 
 impl Event {
     pub fn seq(&self) -> Option<i64> {
-        match self.identity {
-            Identity::Seq(seq) => Some(seq),
-            _ => None,
-        }
+        self.identity.seq()
     }
 
     pub fn kind(&self) -> Kind {

@@ -88,7 +88,7 @@ impl Ledger {
 }
 
 /// Leaves out the clock correction, which differs on each retry. Stored data depends on this exact hash.
-fn first_hash(event: &Event) -> i64 {
+pub fn first_hash(event: &Event) -> i64 {
     let texts = [Some(&*event.type_name), event.level.as_deref(), event.name.as_deref(), event.cause.as_deref()];
     let seed = event.time.unwrap_or(0) as u64;
     let hash = texts.iter().fold(seed, |hash, text| xxh3_64_with_seed(text.unwrap_or_default().as_bytes(), hash));

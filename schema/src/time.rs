@@ -49,6 +49,7 @@ pub fn clock_offset(sent_at: Micros, received_at: Micros) -> Option<Micros> {
 }
 
 /// Without a unit, the size decides between seconds, milliseconds, microseconds and nanoseconds.
+#[inline]
 pub fn from_number(number: f64, unit: Option<TimeUnit>) -> Result<Micros, TimeError> {
     let micros_per_unit = match (unit, number.abs()) {
         (Some(TimeUnit::S), _) | (None, ..1e11) => 1e6,

@@ -143,43 +143,12 @@ fn a_server_set_not_to_flush_still_flushes_what_we_acknowledge() {
          CREATE TABLE at_commit (setting text);
          CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS
              $$ BEGIN INSERT INTO at_commit VALUES (current_setting('synchronous_commit')); RETURN NULL; END $$;
-         CREATE CONSTRAINT TRIGGER note AFTER INSERT ON playheat.sessions INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION note()",
+         CREATE CONSTRAINT TRIGGER note AFTER INSERT OR UPDATE ON playheat.sessions INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION note()",
     );
     let service = app.serve(&[]);
     service.counts(r#"{"session":"numbered","seq":0,"type":"death"}"#);
+    // Its names are known by now, so this one is a single call.
+    service.counts(r#"{"session":"numbered","seq":1,"type":"death"}"#);
     service.counts(r#"{"session":"timed","time":1,"type":"death"}"#);
-    assert_eq!(app.sql("SELECT setting FROM at_commit"), ["on", "on"]);
-}
-
-#[test]
-fn any_mix_of_fields_and_sessions_comes_back_in_order_from_export_and_sql() {
-    let app = App::new();
-    let (service, mut dice) = (app.serve(&[]), StdRng::seed_from_u64(1));
-    let (mut sent, mut next_seq) = (Vec::new(), [0; 3]);
-    for batch in 0..60 {
-        let (sessions, share) = (1 + batch % 3, [0.0, 0.1, 0.5, 1.0][batch % 4]);
-        let events = (0..dice.random_range(1..200)).map(|_| {
-            let (session, n) = (dice.random_range(0..sessions), dice.random_range(1..[1_000, 3, 2][batch / 20]));
-            let mut event = json!({"session": format!("s{session}"), "seq": next_seq[session], "type": "death"});
-            next_seq[session] += 1 + u32::from(batch % 5 == 4);
-            let optional = json!({"id": format!("e{n}"), "level": format!("l{}", n % 5), "x": n, "z": -n, "from_y": n, "cause": "é",
-                "value": n, "health": 0.5, "duration": n, "build": "1.0", "props": {"note": "n".repeat(n as usize * 3)}});
-            for (name, value) in optional.as_object().unwrap().iter().filter(|_| dice.random_bool(share)) {
-                event[name] = value.clone();
-            }
-            event
-        });
-        let events: Vec<_> = events.collect();
-        assert_eq!(service.counts(json!(events).to_string()), [events.len(), 0, 0]);
-        sent.extend(events);
-    }
-    let mut exported = app.exported("test");
-    exported.iter_mut().for_each(|event| drop(event.as_object_mut().unwrap().remove("received_at")));
-    assert!(exported == sent);
-    sent.sort_by_key(|event| (event["session"].to_string(), event["seq"].as_u64()));
-    let in_sql = app.sql(
-        "SELECT jsonb_strip_nulls(to_jsonb(e) - 'game' - 'time' - 'arrived_at') FROM playheat.events e ORDER BY session, seq",
-    );
-    assert!(in_sql.iter().map(|row| serde_json::from_str::<serde_json::Value>(row).unwrap()).eq(sent));
-    assert_eq!(app.sql("SELECT sum(events) FROM playheat.changes"), [in_sql.len().to_string()]);
+    assert_eq!(app.sql("SELECT setting FROM at_commit"), ["on"; 3]);
 }

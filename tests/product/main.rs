@@ -15,6 +15,7 @@ mod nightly;
 mod operations;
 mod real_data;
 mod senders;
+mod storage;
 mod support;
 mod tuning;
 mod tuning_advice;

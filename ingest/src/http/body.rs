@@ -1,6 +1,6 @@
 //! From a request's bytes to its text. The bytes decide, since engines set headers wrongly or not at all.
 
-use std::io::Read;
+use std::{borrow::Cow, io::Read};
 
 use axum::body::{Body, HttpBody};
 use http_body_util::BodyExt;
@@ -53,7 +53,7 @@ fn inflater(bytes: &[u8], deflate_declared: bool) -> Option<Box<dyn Read + '_>> 
 }
 
 /// The body as text, or `None` if it inflates to more than `most` bytes.
-pub fn text(bytes: &[u8], deflate_declared: bool, most: usize) -> Result<Option<String>, Refusal> {
+pub fn text(bytes: &[u8], deflate_declared: bool, most: usize) -> Result<Option<Cow<'_, str>>, Refusal> {
     let mut plain = Vec::new();
     match inflater(bytes, deflate_declared) {
         Some(inflater) => {
@@ -62,7 +62,11 @@ pub fn text(bytes: &[u8], deflate_declared: bool, most: usize) -> Result<Option<
             plain.reserve_exact((most + 1).min(bytes.len().saturating_mul(1_000)));
             inflater.take(most as u64 + 1).read_to_end(&mut plain).map_err(damaged)?;
         }
-        None => plain.extend_from_slice(&bytes[..bytes.len().min(most + 1)]),
+        None if bytes.len() > most => return Ok(None),
+        None => match str::from_utf8(bytes) {
+            Ok(text) if !text.starts_with(['%', '\u{feff}']) => return Ok(Some(text.into())),
+            _ => plain.extend_from_slice(bytes),
+        },
     }
     if plain.len() > most {
         return Ok(None);
@@ -72,12 +76,12 @@ pub fn text(bytes: &[u8], deflate_declared: bool, most: usize) -> Result<Option<
         plain.iter_mut().filter(|byte| **byte == b'+').for_each(|plus| *plus = b' ');
         plain = percent_encoding::percent_decode(&plain).collect();
     }
-    Ok(Some(match encoding_rs::Encoding::for_bom(&plain) {
+    Ok(Some(Cow::Owned(match encoding_rs::Encoding::for_bom(&plain) {
         Some(_) => encoding_rs::UTF_8.decode(&plain).0.into_owned(),
         // Broken bytes become NUL, which the field reader replaces and reports.
         None => String::from_utf8(plain).unwrap_or_else(|error| {
             let chunks = error.as_bytes().utf8_chunks();
             chunks.flat_map(|chunk| [chunk.valid(), if chunk.invalid().is_empty() { "" } else { "\0" }]).collect()
         }),
-    }))
+    })))
 }

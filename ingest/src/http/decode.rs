@@ -13,7 +13,7 @@ use playheat_schema::{
 };
 use playheat_store::{
     Game,
-    write::{Batch, Reject},
+    write::{Batch, Reject, Stamp, Stamped},
 };
 
 use super::{
@@ -28,7 +28,7 @@ use crate::envelope::not_an_object;
 const BYTES_PER_EVENT: usize = 600;
 
 pub struct Decoded {
-    pub batch: Batch,
+    pub batch: Stamped,
     pub notes: Notes,
     pub bytes: usize,
 }
@@ -67,7 +67,11 @@ pub fn decode(groups: Vec<Group<'_>>, game: Game, arrival: &Arrival, limits: &Li
         reader: FieldReader::new(game.name.clone(), Input::default(), limits.fields()),
         draft: Draft::default(),
         occurrences: Occurrences::default(),
-        decoded: Decoded { batch: Batch::new(game, None), notes: Notes::default(), bytes: 0 },
+        decoded: Decoded {
+            batch: Stamped { originals: Batch::new(game, None), stamps: Vec::new() },
+            notes: Notes::default(),
+            bytes: 0,
+        },
     };
     for group in groups {
         let (shared, events) = match group {
@@ -78,7 +82,9 @@ pub fn decode(groups: Vec<Group<'_>>, game: Game, arrival: &Arrival, limits: &Li
             }
         };
         let base = decoder.envelope(shared);
-        decoder.decoded.batch.events.reserve(events.len());
+        let originals = events.iter().filter(|event| matches!(event, Sent::Value(_))).count();
+        decoder.decoded.batch.originals.events.reserve(originals);
+        decoder.decoded.batch.stamps.reserve(events.len());
         decoder.decoded.notes.indexes.reserve(events.len());
         for event in events {
             match event {
@@ -134,12 +140,12 @@ impl Decoder<'_> {
         let Decoded { batch, notes, .. } = &self.decoded;
         // While none has been rejected or repaired, the batch's events are just those that were sent.
         let sound = base.as_ref().ok().filter(|_| notes.rejected.is_empty() && notes.repaired.is_empty());
-        let copy = sound.and_then(|base| {
-            let original = &batch.events[batch.events.len() - repeat.back];
-            repeat.event(original, |time| base.clock_offset(time, Some(self.arrival.received_at)))
+        let stamp = sound.and_then(|base| {
+            let original = &batch.stamps[batch.stamps.len() - repeat.back];
+            repeat.stamp(original, |time| base.clock_offset(time, Some(self.arrival.received_at)))
         });
-        match copy {
-            Some(event) => self.keep(event, Vec::new()),
+        match stamp {
+            Some(stamp) => self.stamp(stamp),
             None => self.event(json::parse(repeat.text, usize::MAX).expect("it is its original's JSON"), base),
         }
     }
@@ -158,23 +164,33 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    #[inline(always)]
     fn keep(&mut self, event: Event, repairs: Vec<Problem>) {
-        let Decoded { batch, notes, bytes } = &mut self.decoded;
-        let own_context = batch.events.last().is_none_or(|previous| !same(&previous.context, &event.context));
+        let Decoded { batch: Stamped { originals, stamps }, notes, bytes } = &mut self.decoded;
+        notes.unidentified += usize::from(event.identity == Identity::Unknown);
+        for repair in repairs {
+            *bytes += repair.message.len();
+            originals.repairs.push((stamps.len(), repair.code));
+            notes.repaired.push((notes.sent, repair));
+        }
+        let stamp = Stamp::of(originals.events.len(), &event);
+        originals.events.push(event);
+        self.stamp(stamp);
+    }
+
+    /// A repeat counts as much as a whole event, since the writer may have to make it one.
+    #[inline(always)]
+    fn stamp(&mut self, stamp: Stamp) {
+        let Decoded { batch: Stamped { originals, stamps }, notes, bytes } = &mut self.decoded;
+        let event = &originals.events[stamp.original];
+        let own_context =
+            stamps.last().is_none_or(|last| !same(&originals.events[last.original].context, &event.context));
         let context = event.context.as_deref().filter(|_| own_context);
         let texts =
             [event.props.as_deref(), event.id.as_deref(), event.name.as_deref(), event.cause.as_deref(), context];
         *bytes += BYTES_PER_EVENT + texts.iter().flatten().map(|text| text.len()).sum::<usize>();
-        notes.unidentified += usize::from(event.identity == Identity::Unknown);
-        for repair in repairs {
-            *bytes += repair.message.len();
-            batch.repairs.push((batch.events.len(), repair.code));
-            notes.repaired.push((notes.sent, repair));
-        }
         notes.indexes.push(notes.sent);
         notes.sent += 1;
-        batch.events.push(event);
+        stamps.push(stamp);
     }
 
     /// An event's own fields as sent, with what it took from the envelope. `sent_at` changes on each retry.
@@ -197,7 +213,7 @@ impl Decoder<'_> {
         let Decoded { batch, notes, bytes } = &mut self.decoded;
         let reject = kept(problem.clone(), body, sender);
         *bytes += BYTES_PER_EVENT + reject.body.len();
-        batch.rejects.push(reject);
+        batch.originals.rejects.push(reject);
         notes.rejected.push((notes.sent, problem));
         notes.sent += 1;
     }

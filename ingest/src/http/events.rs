@@ -9,11 +9,14 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use playheat_schema::{Code, Problem, time};
-use playheat_store::{Game, LiveKey, write::Batch};
+use playheat_store::{
+    Game, LiveKey,
+    write::{Batch, Prepared, Stamped},
+};
 
 use super::{
     Dialect, Refusal, Service, body,
-    decode::{self, Arrival, Decoded},
+    decode::{self, Arrival, Decoded, Notes},
     parse,
     reply::Reply,
 };
@@ -45,10 +48,10 @@ async fn ingest(service: &Service, dialect: Dialect, request: Request) -> Result
     };
     let mut reservation = service.budget.reservation();
     let bytes = body::receive(body, &service.limits, &mut reservation).await?;
-    let Decoded { batch, notes, bytes } = read(service, dialect, &head, bytes, game).await?;
-    service.rates.take(batch.game.id, notes.sent.max(1), Instant::now())?;
+    let (prepared, notes, bytes) = read(service, dialect, &head, bytes, game).await?;
+    service.rates.take(prepared.batch.originals.game.id, notes.sent.max(1), Instant::now())?;
     reservation.hold_decoded(bytes)?;
-    let verdicts = service.queue.store(batch, reservation).await?;
+    let verdicts = service.queue.store(prepared, reservation).await?;
     Ok(Reply::new(notes, &verdicts))
 }
 
@@ -73,13 +76,14 @@ async fn authorise(service: &Service, key: &str) -> Result<Game, Refusal> {
     Ok(game)
 }
 
+/// Also gives the bytes that the batch holds.
 async fn read(
     service: &Service,
     dialect: Dialect,
     head: &Parts,
     bytes: Vec<u8>,
     game: Option<Game>,
-) -> Result<Decoded, Refusal> {
+) -> Result<(Prepared, Notes, usize), Refusal> {
     let limits = &service.limits;
     let deflate = header_text(head, "content-encoding").is_some_and(|coding| coding.eq_ignore_ascii_case("deflate"));
     let mut text = body::text(&bytes, deflate, SMALL_TEXT_BYTES.min(limits.max_inflated_bytes));
@@ -88,7 +92,6 @@ async fn read(
         turn = Some(service.large_bodies.lock().await);
         text = tokio::task::block_in_place(|| body::text(&bytes, deflate, limits.max_inflated_bytes));
     }
-    drop(bytes);
     let too_large = || Refusal::TooLarge(format!("the body inflates to over {} bytes", limits.max_inflated_bytes));
     let text = match text.and_then(|text| text.ok_or_else(too_large)) {
         Ok(text) => text,
@@ -107,7 +110,12 @@ async fn read(
     };
     let sent_at = header_text(head, "posthog-request-timestamp").and_then(|text| time::from_text(text, None).ok());
     let arrival = Arrival { dialect, received_at: chrono::Utc::now().timestamp_micros(), sent_at };
-    aside(is_large, || decode::decode(groups, game, &arrival, limits))
+    aside(is_large, || {
+        let Decoded { batch, notes, bytes } = decode::decode(groups, game, &arrival, limits)?;
+        let prepared = service.queue.prepare(batch);
+        let bytes = bytes + prepared.bytes_held();
+        Ok((prepared, notes, bytes))
+    })
 }
 
 /// Long work first hands this thread's other requests to another thread.
@@ -125,7 +133,8 @@ async fn keep_unreadable(service: &Service, game: Option<Game>, refusal: Refusal
     if let Some(game) = game.filter(|game| service.rates.take(game.id, 1, Instant::now()).is_ok()) {
         let mut batch = Batch::new(game, None);
         batch.rejects.push(decode::kept(Problem::new(Code::UnreadableBody, reason), text, None));
-        let _ = tokio::time::timeout(std::time::Duration::from_millis(250), service.queue.store(batch, ())).await;
+        let store = service.queue.store(service.queue.prepare(Stamped { originals: batch, stamps: Vec::new() }), ());
+        let _ = tokio::time::timeout(std::time::Duration::from_millis(250), store).await;
     }
     refusal
 }

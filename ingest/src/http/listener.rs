@@ -1,13 +1,12 @@
 //! Accepting connections. `axum::serve` has no timeout for headers and no bound on connections.
 
-use std::{sync::Arc, time::Duration};
+use std::{convert::Infallible, sync::Arc, time::Duration};
 
-use axum::Router;
-use hyper::server::conn::http1;
+use axum::response::Response;
+use hyper::{Request, body::Incoming, server::conn::http1, service::Service};
 use hyper_util::{
     rt::{TokioIo, TokioTimer},
     server::graceful::GracefulShutdown,
-    service::TowerToHyperService,
 };
 use prometheus_client::metrics::gauge::Gauge;
 use tokio::{
@@ -21,8 +20,24 @@ use super::Limits;
 /// Bounds both a request's headers and what an idle connection holds.
 const BUFFER_BYTES: usize = 16 << 10;
 
+pub trait Routes:
+    Service<Request<Incoming>, Response = Response, Error = Infallible, Future: Send> + Clone + Send + 'static
+{
+}
+
+impl<S> Routes for S where
+    S: Service<Request<Incoming>, Response = Response, Error = Infallible, Future: Send> + Clone + Send + 'static
+{
+}
+
 /// Serves until `stop`, then lets the requests under way finish.
-pub async fn run(listener: TcpListener, router: Router, limits: Limits, open: Gauge, stop: impl Future<Output = ()>) {
+pub async fn run(
+    listener: TcpListener,
+    routes: impl Routes,
+    limits: Limits,
+    open: Gauge,
+    stop: impl Future<Output = ()>,
+) {
     let slots = Arc::new(Semaphore::new(limits.max_connections as usize));
     let connections = GracefulShutdown::new();
     let mut http = http1::Builder::new();
@@ -37,8 +52,7 @@ pub async fn run(listener: TcpListener, router: Router, limits: Limits, open: Ga
             };
             let _ = stream.set_nodelay(true);
             let stream = super::socket::Socket::new(stream, limits.read_timeout);
-            let connection = connections
-                .watch(http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(router.clone())));
+            let connection = connections.watch(http.serve_connection(TokioIo::new(stream), routes.clone()));
             let open = open.clone();
             tokio::spawn(async move {
                 open.inc();

@@ -22,6 +22,7 @@ mod upkeep;
 use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use anyhow::Context;
+use hyper_util::service::TowerToHyperService;
 pub use keys::RELOAD_EVERY;
 pub use options::{Limits, Options, address};
 use playheat_store::{Address, Db, Error, write::Queue};
@@ -97,7 +98,7 @@ pub async fn serve<F: Future<Output = anyhow::Result<()>>>(
 /// Serves other routes with the care for slow and silent peers that the service's own get.
 pub async fn serve_routes(listener: TcpListener, routes: axum::Router) {
     let limits = Limits { max_connections: 512, ..Options::default().limits };
-    listener::run(listener, routes, limits, Default::default(), std::future::pending()).await;
+    listener::run(listener, TowerToHyperService::new(routes), limits, Default::default(), std::future::pending()).await;
 }
 
 pub struct Server {

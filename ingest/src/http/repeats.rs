@@ -1,12 +1,13 @@
 //! Most of a batch is movement samples whose text differs from an earlier one's only in `seq`, `time` and position.
-//! Those are recognised by their text, and become copies of that event with their own numbers.
+//! Those are recognised by their text, and kept as just their own numbers.
 
 use playheat_schema::{
-    Event, Identity,
+    Identity,
     json::{Member, Parser, Value},
     read::names::Field,
     time::{self, Micros},
 };
+use playheat_store::write::Stamp;
 
 const MOST_PATTERNS: usize = 8;
 const VARYING: [Field; 5] = [Field::Seq, Field::Time, Field::X, Field::Y, Field::Z];
@@ -116,7 +117,7 @@ fn number(bytes: &[u8]) -> Option<(f64, &[u8])> {
 impl Repeat<'_> {
     /// `original` must have needed no repair. `None` if this one's own numbers need the field reader.
     #[inline]
-    pub fn event(&self, original: &Event, clock_offset: impl Fn(Option<Micros>) -> Option<Micros>) -> Option<Event> {
+    pub fn stamp(&self, original: &Stamp, clock_offset: impl Fn(Option<Micros>) -> Option<Micros>) -> Option<Stamp> {
         let [seq, time, position @ ..] = self.numbers;
         let is_plain = (0.0..1e15).contains(&seq) && seq as i64 as f64 == seq;
         if !is_plain || position.iter().any(|axis| (*axis as f32).is_infinite()) {
@@ -124,12 +125,12 @@ impl Repeat<'_> {
         }
         let time = if time.is_nan() { original.time } else { Some(time::from_number(time, None).ok()?) };
         let axis = |at: usize| if position[at].is_nan() { original.position[at] } else { Some(position[at] as f32) };
-        Some(Event {
+        Some(Stamp {
+            original: original.original,
             identity: Identity::Seq(seq as i64),
             time,
             clock_offset: clock_offset(time),
             position: [0, 1, 2].map(axis),
-            ..original.clone()
         })
     }
 }

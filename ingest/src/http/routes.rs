@@ -4,23 +4,44 @@ use std::sync::Arc;
 
 use axum::{
     Router,
+    body::Body,
     extract::{Request, State},
-    http::{HeaderMap, HeaderValue, StatusCode, header},
+    http::{HeaderMap, HeaderValue, Method, StatusCode, header},
     middleware,
     response::{IntoResponse, Response},
     routing::{get, post},
 };
+use futures_util::{FutureExt, TryFutureExt, future::Either};
+use hyper::{
+    body::Incoming,
+    service::{Service as _, service_fn},
+};
+use hyper_util::service::TowerToHyperService;
 
-use super::{Dialect, Refusal, Service, events, tuning};
+use super::{Dialect, Refusal, Service, events, listener::Routes, tuning};
 
+const EVENTS: &str = "/v1/events";
 const OPENAPI: &str = include_str!("openapi.json");
 
-pub fn public(service: Arc<Service>) -> Router {
+pub fn public(service: Arc<Service>) -> impl Routes {
+    let router = TowerToHyperService::new(router(service.clone()));
+    service_fn(move |request: Request<Incoming>| {
+        // Nearly every request is this one, and the router would add a tenth to the cost of a small one.
+        let response = if request.method() == Method::POST && request.uri().path() == EVENTS {
+            Either::Left(events::handle(service.clone(), Dialect::Native, request.map(Body::new)).map(Ok))
+        } else {
+            Either::Right(router.call(request))
+        };
+        response.map_ok(allow_any_origin)
+    })
+}
+
+fn router(service: Arc<Service>) -> Router {
     let events = |dialect| {
         post(move |State(service), request: Request| events::handle(service, dialect, request)).options(preflight)
     };
     Router::new()
-        .route("/v1/events", events(Dialect::Native))
+        .route(EVENTS, events(Dialect::Native))
         .route("/v1/tuning", get(tuning::handle).options(preflight))
         .route("/batch", events(Dialect::PostHogBatch))
         .route("/batch/", events(Dialect::PostHogBatch))
@@ -30,27 +51,24 @@ pub fn public(service: Arc<Service>) -> Router {
         .route("/openapi.json", get(async || ([(header::CONTENT_TYPE, "application/json")], OPENAPI)))
         .fallback(async || Refusal::NotFound)
         .method_not_allowed_fallback(async || Refusal::WrongMethod)
-        .layer(middleware::map_response(allow_any_origin))
         .with_state(service)
 }
 
 /// Each reply closes its connection, so that no sender stays here once the service is up.
-pub fn waiting() -> Router {
+pub fn waiting() -> impl Routes {
     let close = [(header::CONNECTION, "close")];
     let unavailable = (close.clone(), Refusal::Unavailable);
-    Router::new()
-        .route("/healthz", get((close, "ok\n")))
-        .fallback(unavailable)
-        .layer(middleware::map_response(allow_any_origin))
+    let router = Router::new().route("/healthz", get((close, "ok\n"))).fallback(unavailable);
+    TowerToHyperService::new(router.layer(middleware::map_response(async |response| allow_any_origin(response))))
 }
 
-pub fn metrics(service: Arc<Service>) -> Router {
+pub fn metrics(service: Arc<Service>) -> impl Routes {
     let text = async |State(service): State<Arc<Service>>| {
         service.metrics.bytes_in_flight.set(service.budget.used() as i64);
         service.metrics.database_up.set(service.keys.database_is_up().into());
         ([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], service.metrics.text())
     };
-    Router::new().route("/metrics", get(text)).with_state(service)
+    TowerToHyperService::new(Router::new().route("/metrics", get(text)).with_state(service))
 }
 
 async fn ready(State(service): State<Arc<Service>>) -> Result<&'static str, Refusal> {
@@ -70,7 +88,7 @@ async fn preflight(asked: HeaderMap) -> Response {
     (StatusCode::NO_CONTENT, allowed).into_response()
 }
 
-async fn allow_any_origin(mut response: Response) -> Response {
+fn allow_any_origin(mut response: Response) -> Response {
     response.headers_mut().insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, HeaderValue::from_static("*"));
     response.headers_mut().insert(header::ACCESS_CONTROL_EXPOSE_HEADERS, HeaderValue::from_static("retry-after, etag"));
     response

@@ -22,11 +22,12 @@ pub fn body(bytes: &[u8]) {
         parse::take_key(&mut groups, dialect.key_names());
         Some(decode(groups, Game { id: 1, name: "test".into() }, &arrival, &LIMITS).unwrap())
     });
-    let shown = |decoded: &Decoded| format!("{:?} {}", decoded.batch, decoded.bytes);
+    let shown = |decoded: &Decoded| format!("{:?} {}", decoded.batch.in_full(), decoded.bytes);
     assert_eq!(decoded.as_ref().map(shown), in_full.as_ref().map(shown), "repeats were misread in {text}");
     let Some(decoded) = decoded else { return };
-    assert_eq!(decoded.batch.events.len() + decoded.notes.rejected.len(), decoded.notes.sent);
-    for event in &decoded.batch.events {
+    let batch = decoded.batch.in_full();
+    assert_eq!(batch.events.len() + decoded.notes.rejected.len(), decoded.notes.sent);
+    for event in &batch.events {
         let written = wire::to_json(event, None);
         assert!(serde_json::from_str::<serde_json::Value>(&written).is_ok(), "{written}");
         let names = [&event.session.player, &event.id, &event.level, &event.name, &event.cause, &event.context];

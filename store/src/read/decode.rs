@@ -6,6 +6,8 @@ use uuid::Uuid;
 use crate::{Error, Result, write::packs::POSTGRES_EPOCH};
 
 const UNDECODABLE: Error = Error::Damaged("a pack of events could not be decoded");
+/// From `places` to `z`.
+const OWN_ARRAYS: usize = 7;
 
 /// A stored event, with its repeated text still as ids.
 #[derive(Clone, Copy, Debug, Default)]
@@ -107,20 +109,30 @@ fn pack<'a>(tuple: &'a [u8]) -> Option<Pack<'a>> {
     let (session, player) = (fields.next(text)??, fields.next(text)?);
     let (first, key) = (fields.next(bigint)?? + POSTGRES_EPOCH, fields.next(fixed(Uuid::from_bytes))??);
     let (_game, import, events) = (fields.next(integer)?, fields.next(integer)?, fields.next(integer)??);
-    let mut all: Vec<_> = (0..events.into()).map(|place| Row { arrived_at: first + place, ..Row::default() }).collect();
+    // The templates come last, but each row begins as a copy of its own.
+    let own = &mut Fields(fields.0);
+    (0..OWN_ARRAYS).try_for_each(|_| fields.next(Some).map(drop))?;
+    let (events, of_events) = (usize::try_from(events).ok()?, fields.next(Some)?);
+    let count = of_events.map_or(Some(events), |places| Some(usize::from(*places.iter().max()?) + 1))?;
+    let mut all = vec![Row::default(); count];
     let rows = &mut all[..];
-    fields.array(rows, integer, |row, place| row.arrived_at = first + i64::from(place.unwrap_or(0)))?;
-    fields.series(rows, bigint, |seq| seq.saturating_add(1), |row, seq| row.seq = seq)?;
-    fields.array(rows, bigint, |row, time| row.time = time)?;
-    fields.array(rows, bigint, |row, offset| row.clock_offset = offset)?;
-    fields.array(rows, fixed(f64::from_be_bytes), |row, value| row.value = value)?;
     (0..5).try_for_each(|at| fields.array(rows, integer, |row, id| row.name_ids[at] = id))?;
-    (0..3).try_for_each(|axis| fields.array(rows, real, |row, at| row.position[axis] = at))?;
+    fields.array(rows, fixed(f64::from_be_bytes), |row, value| row.value = value)?;
     (0..3).try_for_each(|axis| fields.array(rows, real, |row, at| row.from[axis] = at))?;
     fields.array(rows, real, |row, health| row.health = health)?;
     fields.array(rows, real, |row, duration| row.duration = duration)?;
     fields.array(rows, text, |row, id| row.id = id)?;
     fields.array(rows, jsonb, |row, props| row.props = props)?;
     fields.array(rows, jsonb, |row, names| row.inline_names = names)?;
+    if let Some(places) = of_events {
+        all = places.iter().map(|place| all[usize::from(*place)]).collect();
+    }
+    let rows = Some(&mut all[..]).filter(|rows| rows.len() == events)?;
+    rows.iter_mut().zip(first..).for_each(|(row, arrived_at)| row.arrived_at = arrived_at);
+    own.array(rows, integer, |row, place| row.arrived_at = first + i64::from(place.unwrap_or(0)))?;
+    own.series(rows, bigint, |seq| seq.saturating_add(1), |row, seq| row.seq = seq)?;
+    own.array(rows, bigint, |row, time| row.time = time)?;
+    own.array(rows, bigint, |row, offset| row.clock_offset = offset)?;
+    (0..3).try_for_each(|axis| own.array(rows, real, |row, at| row.position[axis] = at))?;
     Some(Pack { key, session, player, imported: import.is_some(), rows: all })
 }

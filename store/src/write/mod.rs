@@ -7,29 +7,25 @@ pub(crate) mod packs;
 pub(crate) mod partitions;
 mod problems;
 mod queue;
+mod stamped;
 mod tombstones;
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicI64, Ordering},
-};
+use std::sync::Arc;
 
 use append::Append;
 use chrono::{Days, NaiveDate, Utc};
-use packs::Packs;
-use playheat_schema::{
-    Code, Event, Problem,
-    ledger::Verdict,
-    time::{DAY, Micros},
-};
+use names::CurrentNames;
+use packs::{Arriving, Original, Packs};
+use playheat_schema::{Code, Event, Identity, Problem, ledger::Verdict};
 pub use queue::{Queue, QueueError};
 use sqlx::Row;
+pub use stamped::{Stamp, Stamped};
 use tombstones::Tombstones;
 
 use crate::{Db, Game, Result};
 
 /// What one request, or one stretch of a file, brought.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Batch {
     pub game: Game,
     pub import: Option<i32>,
@@ -57,12 +53,27 @@ impl Reject {
     pub const BODY_BYTES: usize = 2_048;
 }
 
+/// A batch, with as much of its writing done as needs no database.
+pub struct Prepared {
+    pub batch: Stamped,
+    append: Option<Append>,
+}
+
+impl Prepared {
+    /// On top of the batch's own.
+    pub fn bytes_held(&self) -> usize {
+        self.append.as_ref().map_or(0, |append| append.packs.bytes_held())
+    }
+
+    fn can_be_resent(&self) -> bool {
+        self.batch.stamps.iter().all(|stamp| stamp.identity != Identity::Unknown)
+    }
+}
+
 /// Writes on a connection of its own. After an error it must be dropped, which rolls back.
 pub struct Writer {
     db: Db,
-    names: names::Names,
-    /// How many erasures there had been when `names` was last empty.
-    erasures: i64,
+    names: CurrentNames,
     partitions_from: Option<NaiveDate>,
     pack_type: packs::Type,
 }
@@ -70,66 +81,65 @@ pub struct Writer {
 type NameIds = Vec<Vec<[Option<i32>; 5]>>;
 
 impl Writer {
-    pub async fn new(mut db: Db) -> Result<Self> {
+    pub async fn new(db: Db) -> Result<Self> {
+        Self::sharing(db, CurrentNames::default()).await
+    }
+
+    async fn sharing(mut db: Db, names: CurrentNames) -> Result<Self> {
         sqlx::raw_sql(crate::citus::KEEP_CONNECTIONS).execute(&mut db.connection).await?;
         let pack_type = packs::Type::of_packs(&mut db.connection).await?;
-        Ok(Self { db, names: names::Names::default(), erasures: 0, partitions_from: None, pack_type })
+        // What answers now may be a standby or a backup that lacks the latest names.
+        names.forget(0);
+        Ok(Self { db, names, partitions_from: None, pack_type })
+    }
+
+    /// As [`Self::write`], but in one call if every batch allows it.
+    async fn write_prepared(&mut self, prepared: &[&Prepared]) -> Result<Vec<Vec<Verdict>>> {
+        self.ensure_partitions().await?;
+        if let Some(appends) = prepared.iter().map(|each| each.append.as_ref()).collect::<Option<Vec<_>>>()
+            && append::commit(&mut self.db.connection, &appends, &self.names.get(), self.pack_type).await?
+        {
+            return Ok(prepared.iter().map(|each| vec![Verdict::New; each.batch.stamps.len()]).collect());
+        }
+        let batches: Vec<_> = prepared.iter().map(|each| each.batch.in_full()).collect();
+        self.write(&batches.iter().map(AsRef::as_ref).collect::<Vec<_>>()).await
     }
 
     /// Stores the batches in one transaction, and returns once it has committed.
     pub async fn write(&mut self, batches: &[&Batch]) -> Result<Vec<Vec<Verdict>>> {
         self.ensure_partitions().await?;
-        let mut ids = self.name_ids(batches).await?;
-        if let Some(append) = Append::of(batches) {
-            let all_new: Vec<_> = batches.iter().map(|batch| vec![Verdict::New; batch.events.len()]).collect();
-            let rows = new_rows(batches, &ids, &all_new);
-            let packs = self.packs(&rows);
-            if append.commit(&mut self.db.connection, self.erasures, packs).await? {
-                return Ok(all_new);
-            }
-        }
-        while !self.begin().await? {
-            ids = self.name_ids(batches).await?;
-        }
+        let (ids, erasures) = self.begin(batches).await?;
         let connection = &mut self.db.connection;
-        let buried =
-            if self.erasures > 0 { Tombstones::among(connection, batches).await? } else { Tombstones::default() };
+        let buried = if erasures > 0 { Tombstones::among(connection, batches).await? } else { Tombstones::default() };
         let verdicts = ledger::judge(connection, batches, &buried).await?;
-        let rows = new_rows(batches, &ids, &verdicts);
-        if !rows.is_empty() {
-            sqlx::query("SELECT playheat.add_packs($1)")
-                .bind(self.packs(&rows))
-                .execute(&mut self.db.connection)
-                .await?;
+        let new = new_events(batches, &ids, &verdicts);
+        if !new.is_empty() {
+            let stamps: Vec<_> = new.iter().enumerate().map(|(at, original)| Stamp::of(at, original.event)).collect();
+            let add = sqlx::query("SELECT playheat.add_packs($1)");
+            add.bind(Arriving::now(vec![&Packs::of(&new, &stamps)], self.pack_type)).execute(&mut *connection).await?;
         }
-        problems::record(&mut self.db.connection, batches, &verdicts, &buried).await?;
-        sqlx::raw_sql("COMMIT").execute(&mut self.db.connection).await?;
+        problems::record(connection, batches, &verdicts, &buried).await?;
+        sqlx::raw_sql("COMMIT").execute(connection).await?;
         Ok(verdicts)
     }
 
-    async fn name_ids(&mut self, batches: &[&Batch]) -> Result<NameIds> {
-        let mut ids = Vec::with_capacity(batches.len());
-        for batch in batches {
-            ids.push(self.names.ids(&mut self.db.connection, batch).await?);
+    /// Begins a transaction in which the batches' ids hold, and also gives the count of erasures.
+    async fn begin(&mut self, batches: &[&Batch]) -> Result<(NameIds, i64)> {
+        let connection = &mut self.db.connection;
+        loop {
+            let (names, mut ids) = (self.names.get(), Vec::with_capacity(batches.len()));
+            for batch in batches {
+                ids.push(names.ids(connection, batch).await?);
+            }
+            let begin = "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT playheat.begin_writing()";
+            let begun = sqlx::raw_sql(begin).fetch_all(&mut *connection).await?;
+            let erasures = begun.last().ok_or(sqlx::Error::RowNotFound)?.try_get(0)?;
+            if erasures == names.erasures {
+                return Ok((ids, erasures));
+            }
+            self.names.forget(erasures);
+            sqlx::raw_sql("ROLLBACK").execute(&mut *connection).await?;
         }
-        Ok(ids)
-    }
-
-    /// Begins a transaction, unless an erasure may have removed names since their ids were found.
-    async fn begin(&mut self) -> Result<bool> {
-        let begin = "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT playheat.begin_writing()";
-        let begun = sqlx::raw_sql(begin).fetch_all(&mut self.db.connection).await?;
-        let erasures = begun.last().ok_or(sqlx::Error::RowNotFound)?.try_get(0)?;
-        let current = std::mem::replace(&mut self.erasures, erasures) == erasures;
-        if !current {
-            self.names = names::Names::default();
-            sqlx::raw_sql("ROLLBACK").execute(&mut self.db.connection).await?;
-        }
-        Ok(current)
-    }
-
-    fn packs<'r>(&self, rows: &'r [packs::Row<'r>]) -> Packs<'r> {
-        Packs { rows, first_arrival: reserve_arrivals(rows.len() as i64), row_type: self.pack_type }
     }
 
     /// Tomorrow's too, for the transaction that is under way at midnight.
@@ -144,24 +154,11 @@ impl Writer {
     }
 }
 
-fn new_rows<'b>(batches: &[&'b Batch], ids: &NameIds, verdicts: &[Vec<Verdict>]) -> Vec<packs::Row<'b>> {
-    let mut rows = Vec::with_capacity(verdicts.iter().map(Vec::len).sum());
+fn new_events<'b>(batches: &[&'b Batch], ids: &NameIds, verdicts: &[Vec<Verdict>]) -> Vec<Original<'b>> {
+    let mut events = Vec::with_capacity(verdicts.iter().map(Vec::len).sum());
     for ((batch, ids), verdicts) in batches.iter().zip(ids).zip(verdicts) {
         let new = batch.events.iter().zip(ids).zip(verdicts).filter(|(_, verdict)| **verdict == Verdict::New);
-        rows.extend(new.map(|((event, ids), _)| packs::Row { batch, event, ids: *ids }));
+        events.extend(new.map(|((event, ids), _)| Original { batch, event, ids: *ids }));
     }
-    rows
-}
-
-/// The first of `count` microseconds, all on one day, that no other event of this process has.
-fn reserve_arrivals(count: i64) -> Micros {
-    static NEXT_FREE: AtomicI64 = AtomicI64::new(0);
-    let now = Utc::now().timestamp_micros();
-    let first = |free: Micros| {
-        let start = free.max(now);
-        start.max((start + count) / DAY * DAY)
-    };
-    let (Ok(free) | Err(free)) =
-        NEXT_FREE.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |free| Some(first(free) + count));
-    first(free)
+    events
 }

@@ -1,6 +1,6 @@
 //! Ids for repeated text, within a budget for each game.
 
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError, RwLock};
 
 use playheat_schema::{Event, event::hashed_key};
 use rustc_hash::FxHashMap;
@@ -15,14 +15,34 @@ const BYTES_PER_NAME: i64 = 100;
 
 /// Keyed by text from the internet, so it keeps the standard hasher, which resists crafted collisions.
 #[derive(Default)]
-pub struct GameNames {
+struct GameNames {
     ids: std::collections::HashMap<Arc<str>, i32>,
     bytes: i64,
     newest_id: i32,
 }
 
+/// Ids that hold until the next erasure, which may delete names.
 #[derive(Default)]
-pub struct Names(FxHashMap<i32, GameNames>);
+pub struct Names {
+    /// How many there had been before any of these ids was read.
+    pub erasures: i64,
+    games: RwLock<FxHashMap<i32, GameNames>>,
+}
+
+/// The names that writers and requests share. They are replaced and never emptied, so that whoever is still at work
+/// on the old ones cannot put a stale id among the new.
+#[derive(Clone, Default)]
+pub struct CurrentNames(Arc<RwLock<Arc<Names>>>);
+
+impl CurrentNames {
+    pub fn get(&self) -> Arc<Names> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub fn forget(&self, erasures: i64) {
+        *self.0.write().unwrap_or_else(PoisonError::into_inner) = Arc::new(Names { erasures, ..Names::default() });
+    }
+}
 
 /// Type, level, name, cause and context.
 #[inline]
@@ -66,29 +86,42 @@ impl GameNames {
 }
 
 impl Names {
+    /// `None` if any of the batch's texts has no id yet.
+    pub fn known_ids(&self, batch: &Batch) -> Option<Vec<[Option<i32>; 5]>> {
+        let games = self.games.read().unwrap_or_else(PoisonError::into_inner);
+        let (ids, missing) = games.get(&batch.game.id)?.look_up(&batch.events);
+        missing.is_empty().then_some(ids)
+    }
+
+    fn with<T>(&self, game: i32, work: impl FnOnce(&mut GameNames) -> T) -> T {
+        work(self.games.write().unwrap_or_else(PoisonError::into_inner).entry(game).or_default())
+    }
+
     /// Commits new names by itself, before the events' transaction, so writers never wait on each other's names.
-    pub async fn ids(&mut self, connection: &mut PgConnection, batch: &Batch) -> Result<Vec<[Option<i32>; 5]>> {
+    pub async fn ids(&self, connection: &mut PgConnection, batch: &Batch) -> Result<Vec<[Option<i32>; 5]>> {
         let game = batch.game.id;
-        let known = self.0.entry(game).or_default();
-        let (ids, missing) = known.look_up(&batch.events);
-        if missing.is_empty() || known.bytes >= BUDGET_BYTES {
+        let ((ids, missing), bytes, newest_id) =
+            self.with(game, |known| (known.look_up(&batch.events), known.bytes, known.newest_id));
+        if missing.is_empty() || bytes >= BUDGET_BYTES {
             return Ok(ids);
         }
         // Other writers' names count against the budget too. One that commits out of order is found by its hash below.
         let select = "SELECT id, text FROM playheat.names WHERE game = $1 AND id > $2";
-        for (id, text) in sqlx::query_as(select).bind(game).bind(known.newest_id).fetch_all(&mut *connection).await? {
-            known.newest_id = known.newest_id.max(id);
-            known.remember(id, text);
+        for (id, text) in sqlx::query_as(select).bind(game).bind(newest_id).fetch_all(&mut *connection).await? {
+            self.with(game, |known| {
+                known.newest_id = known.newest_id.max(id);
+                known.remember(id, text);
+            });
         }
         // What an erased player sends again must not bring their tags back.
         let buried = Tombstones::among(connection, &[batch]).await?;
         let kept =
             |event: &&Event| !buried.cover(&batch.game, Some(&event.session.name), event.session.player.as_deref());
-        let (_, mut missing) = known.look_up(batch.events.iter().filter(kept));
+        let kept: Vec<_> = batch.events.iter().filter(kept).collect();
+        let ((_, mut missing), mut bytes) = self.with(game, |known| (known.look_up(kept), known.bytes));
         // In one order everywhere, or two writers could deadlock.
         missing.sort_unstable();
         missing.dedup();
-        let mut bytes = known.bytes;
         missing.retain(|text| {
             let had_room = bytes < BUDGET_BYTES;
             bytes += text.len() as i64 + BYTES_PER_NAME;
@@ -100,7 +133,9 @@ impl Names {
         sqlx::query(insert).bind(game).bind(&hashes).bind(&missing).execute(&mut *connection).await?;
         let select = "SELECT id, text FROM playheat.names WHERE game = $1 AND hash = ANY($2)";
         let added: Vec<(i32, String)> = sqlx::query_as(select).bind(game).bind(&hashes).fetch_all(connection).await?;
-        added.into_iter().for_each(|(id, text)| known.remember(id, text));
-        Ok(known.look_up(&batch.events).0)
+        Ok(self.with(game, |known| {
+            added.into_iter().for_each(|(id, text)| known.remember(id, text));
+            known.look_up(&batch.events).0
+        }))
     }
 }

@@ -2,6 +2,7 @@
 
 use std::{
     pin::pin,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -12,8 +13,8 @@ use tokio::{
     time::timeout,
 };
 
-use super::{Batch, Writer};
-use crate::{Address, Error, Result};
+use super::{Append, CurrentNames, Prepared, Stamped, Writer};
+use crate::{Address, Db, Error, Result};
 
 const WRITERS: usize = 2;
 /// The next writer begins only once a transaction has taken this long. Beside a quick one, it would spend a whole
@@ -35,16 +36,29 @@ pub enum QueueError {
     Refused(String),
 }
 
-struct Job {
-    batch: Batch,
-    reply: oneshot::Sender<Result<Vec<Verdict>, QueueError>>,
+struct Work {
+    prepared: Prepared,
     /// Released when the batch's memory is, even if its request has gone.
     _reservation: Box<dyn Send + Sync>,
+}
+
+struct Job {
+    work: Arc<Work>,
+    reply: oneshot::Sender<Result<Vec<Verdict>, QueueError>>,
+}
+
+impl Job {
+    /// Lets go of the work first, which leaves its freeing to the request.
+    fn answer(self, outcome: Result<Vec<Verdict>, QueueError>) {
+        drop(self.work);
+        let _ = self.reply.send(outcome);
+    }
 }
 
 #[derive(Clone)]
 pub struct Queue {
     jobs: mpsc::Sender<Job>,
+    names: CurrentNames,
     deadline: Duration,
 }
 
@@ -53,25 +67,39 @@ impl Queue {
     /// They have their own thread, or the database would stand idle while its answer waited behind requests.
     pub fn start(address: &Address, deadline: Duration) -> std::io::Result<(Self, oneshot::Receiver<()>)> {
         let ((jobs, receiver), (ending, end)) = (mpsc::channel(WAITING_REQUESTS), oneshot::channel());
-        let address = address.named(APPLICATION);
+        let queue = Self { jobs, names: CurrentNames::default(), deadline };
+        let (address, names) = (address.named(APPLICATION), queue.names.clone());
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         std::thread::Builder::new().name(APPLICATION.into()).spawn(move || {
             let receiver = Mutex::new(receiver);
-            let worker = || Worker { address: address.clone(), deadline, writer: None, last_warning: None };
-            runtime.block_on(join_all((0..WRITERS).map(|_| worker().run(&receiver))));
+            let worker = || Worker {
+                address: address.clone(),
+                names: names.clone(),
+
+                deadline,
+                writer: None,
+                last_warning: None,
+            };
+            let workers = runtime.block_on(join_all((0..WRITERS).map(|_| worker().connected())));
+            runtime.block_on(join_all(workers.into_iter().map(|worker| worker.run(&receiver))));
             let _ = ending.send(());
         })?;
-        Ok((Self { jobs, deadline }, end))
+        Ok((queue, end))
+    }
+
+    pub fn prepare(&self, batch: Stamped) -> Prepared {
+        Prepared { append: Append::of(&batch, self.names.get()), batch }
     }
 
     /// Returns after the batch has been committed.
     pub async fn store(
         &self,
-        batch: Batch,
+        prepared: Prepared,
         reservation: impl Send + Sync + 'static,
     ) -> Result<Vec<Verdict>, QueueError> {
         let (reply, answer) = oneshot::channel();
-        self.jobs.try_send(Job { batch, reply, _reservation: Box::new(reservation) }).map_err(|_| QueueError::Full)?;
+        let work = Arc::new(Work { prepared, _reservation: Box::new(reservation) });
+        self.jobs.try_send(Job { work: work.clone(), reply }).map_err(|_| QueueError::Full)?;
         match timeout(2 * self.deadline, answer).await {
             Ok(Ok(outcome)) => outcome,
             _ => Err(QueueError::Unavailable),
@@ -81,6 +109,7 @@ impl Queue {
 
 struct Worker {
     address: Address,
+    names: CurrentNames,
     deadline: Duration,
     writer: Option<Writer>,
     last_warning: Option<Instant>,
@@ -116,12 +145,12 @@ impl Worker {
     async fn commit(&mut self, jobs: Vec<Job>) {
         let mut groups = vec![jobs];
         while let Some(mut jobs) = groups.pop().filter(|jobs| !jobs.is_empty()) {
-            let batches: Vec<_> = jobs.iter().map(|job| &job.batch).collect();
-            let error = match self.write(&batches).await {
+            let prepared: Vec<_> = jobs.iter().map(|job| &job.work.prepared).collect();
+            let error = match self.write(&prepared).await {
                 Ok(verdicts) => {
                     // The task runs once this one waits, so Postgres has the next transaction before replies go out.
                     tokio::spawn(async {
-                        jobs.into_iter().zip(verdicts).for_each(|(job, verdicts)| drop(job.reply.send(Ok(verdicts))));
+                        jobs.into_iter().zip(verdicts).for_each(|(job, verdicts)| job.answer(Ok(verdicts)));
                     });
                     continue;
                 }
@@ -138,22 +167,46 @@ impl Worker {
             }
             let answer =
                 if error.is_bad_value() { QueueError::Refused(error.to_string()) } else { QueueError::Unavailable };
-            jobs.into_iter().for_each(|job| drop(job.reply.send(Err(answer.clone()))));
+            jobs.into_iter().for_each(|job| job.answer(Err(answer.clone())));
         }
     }
 
-    /// Any failure drops the connection: sqlx cannot cancel, and a silent one would be held for good.
-    async fn write(&mut self, batches: &[&Batch]) -> Result<Vec<Vec<Verdict>>> {
-        let attempt = async {
-            let mut writer = match self.writer.take() {
-                Some(writer) => writer,
-                None => connect(&self.address, self.deadline).await?,
-            };
-            let verdicts = writer.write(batches).await?;
-            self.writer = Some(writer);
-            Ok(verdicts)
+    /// A connection may have been closed since its last use, so its failure earns a second attempt. The first may
+    /// have committed, so that is only for events that would be recognised.
+    async fn write(&mut self, prepared: &[&Prepared]) -> Result<Vec<Vec<Verdict>>> {
+        let (deadline, was_connected) = (self.deadline, self.writer.is_some());
+        let attempts = async {
+            match self.attempt(prepared).await {
+                Err(error)
+                    if was_connected && !error.is_bad_value() && prepared.iter().all(|each| each.can_be_resent()) =>
+                {
+                    self.attempt(prepared).await
+                }
+                outcome => outcome,
+            }
         };
-        timeout(self.deadline, attempt).await.unwrap_or(Err(Error::Deadline))
+        timeout(deadline, attempts).await.unwrap_or(Err(Error::Deadline))
+    }
+
+    /// Any failure drops the connection: sqlx cannot cancel, and a silent one would be held for good.
+    async fn attempt(&mut self, prepared: &[&Prepared]) -> Result<Vec<Vec<Verdict>>> {
+        let mut writer = self.take_writer().await?;
+        let verdicts = writer.write_prepared(prepared).await?;
+        self.writer = Some(writer);
+        Ok(verdicts)
+    }
+
+    async fn take_writer(&mut self) -> Result<Writer> {
+        match self.writer.take() {
+            Some(writer) => Ok(writer),
+            None => Writer::sharing(connect(&self.address, self.deadline).await?, self.names.clone()).await,
+        }
+    }
+
+    /// Connecting makes every writer forget its names, so it is best done before there are any.
+    async fn connected(mut self) -> Self {
+        self.writer = timeout(self.deadline, self.take_writer()).await.ok().and_then(Result::ok);
+        self
     }
 
     /// Finds a connection that the server has closed while idle, before a request does.
@@ -167,11 +220,11 @@ impl Worker {
 
 async fn gather(receiver: &mut mpsc::Receiver<Job>) -> Option<Vec<Job>> {
     let mut jobs = vec![receiver.recv().await?];
-    let mut events = jobs[0].batch.events.len();
+    let mut events = jobs[0].work.prepared.batch.stamps.len();
     while events < EVENTS_PER_TRANSACTION
         && let Ok(job) = receiver.try_recv()
     {
-        events += job.batch.events.len();
+        events += job.work.prepared.batch.stamps.len();
         jobs.push(job);
     }
     // Nobody was told that these were stored, so their senders will send them again.
@@ -181,7 +234,7 @@ async fn gather(receiver: &mut mpsc::Receiver<Job>) -> Option<Vec<Job>> {
 
 /// A transaction stranded behind a dead link holds its ledger locks until the server notices, which can take
 /// hours. Its owner gave it up at the deadline, so whoever connects next ends it.
-async fn connect(address: &Address, deadline: Duration) -> Result<Writer> {
+async fn connect(address: &Address, deadline: Duration) -> Result<Db> {
     let mut db = address.connect().await?;
     sqlx::query(
         "SELECT pg_terminate_backend(pid) FROM pg_stat_activity
@@ -192,5 +245,5 @@ async fn connect(address: &Address, deadline: Duration) -> Result<Writer> {
     .bind(deadline.as_secs_f64())
     .execute(&mut db.connection)
     .await?;
-    Writer::new(db).await
+    Ok(db)
 }
