@@ -258,8 +258,8 @@ SELECT game, session_key, import, arrived_at,
        id[least(t, cardinality(id))] AS id,
        props[least(t, cardinality(props))] AS props,
        inline_names[least(t, cardinality(inline_names))] AS inline_names
-FROM (SELECT *, generate_series(1, events) AS n FROM playheat.event_packs) packs
-CROSS JOIN LATERAL (SELECT coalesce(get_byte(templates, n - 1) + 1, n) AS t) template;
+FROM (SELECT *, coalesce(get_byte(templates, n - 1) + 1, n) AS t
+      FROM (SELECT *, generate_series(1, events) AS n FROM playheat.event_packs) packs) numbered;
 
 CREATE VIEW playheat.events AS
 SELECT g.name AS game, s.session, s.player, e.seq, e.id,

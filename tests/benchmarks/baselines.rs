@@ -11,14 +11,19 @@ use crate::load::{CONNECTIONS, Sample, sample};
 const ROWS_PER_STATEMENT: usize = 10_000;
 
 async fn fresh_table(sql: &mut PgConnection, unique: bool) -> Result<()> {
-    let create = "DROP TABLE IF EXISTS public.plain;
-        CREATE TABLE public.plain (session uuid, seq bigint, time bigint, type integer, level integer, cause integer, x real, y real)";
+    let create = "CREATE TABLE public.plain (session uuid, seq bigint, time bigint, type integer, level integer, cause integer, x real, y real)";
     sqlx::raw_sql(create).execute(&mut *sql).await?;
     if unique {
         sqlx::raw_sql("CREATE UNIQUE INDEX ON public.plain (session, seq)").execute(&mut *sql).await?;
     }
     sqlx::raw_sql("CHECKPOINT").execute(sql).await?;
     Ok(())
+}
+
+/// Left in place, a baseline's rows would be written out and vacuumed during whatever is timed next.
+async fn drop_table(sql: &mut PgConnection, rate: f64) -> Result<f64> {
+    sqlx::raw_sql("DROP TABLE public.plain").execute(sql).await?;
+    Ok(rate)
 }
 
 pub async fn copy(sql: &mut PgConnection, events: Range<u64>) -> Result<f64> {
@@ -47,7 +52,8 @@ pub async fn copy(sql: &mut PgConnection, events: Range<u64>) -> Result<f64> {
     for chunk in bytes.chunks(1 << 20) {
         copy.send(chunk).await?;
     }
-    Ok(copy.finish().await? as f64 / began.elapsed().as_secs_f64())
+    let rate = copy.finish().await? as f64 / began.elapsed().as_secs_f64();
+    drop_table(sql, rate).await
 }
 
 pub async fn bulk_upsert(sql: &mut PgConnection, events: Range<u64>) -> Result<f64> {
@@ -74,7 +80,7 @@ pub async fn bulk_upsert(sql: &mut PgConnection, events: Range<u64>) -> Result<f
     for statement in statements {
         statement.execute(&mut *sql).await?;
     }
-    Ok(samples.len() as f64 / began.elapsed().as_secs_f64())
+    drop_table(sql, samples.len() as f64 / began.elapsed().as_secs_f64()).await
 }
 
 pub async fn pgbench(sql: &mut PgConnection, cluster: &PrivatePostgres, rows: u64) -> Result<f64> {
@@ -94,5 +100,6 @@ pub async fn pgbench(sql: &mut PgConnection, cluster: &PrivatePostgres, rows: u6
         .output()?;
     let said = String::from_utf8_lossy(&output.stdout);
     let rate = said.split("tps = ").nth(1).and_then(|rest| rest.split(' ').next()?.parse().ok());
-    rate.with_context(|| format!("pgbench failed: {}", String::from_utf8_lossy(&output.stderr)))
+    let rate = rate.with_context(|| format!("pgbench failed: {}", String::from_utf8_lossy(&output.stderr)))?;
+    drop_table(sql, rate).await
 }

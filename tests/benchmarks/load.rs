@@ -57,14 +57,26 @@ fn request(key: &str, numbers: Range<u64>) -> Vec<u8> {
 
 pub struct Run {
     pub events_per_second: f64,
+    percent_stolen: f64,
     latencies: Vec<Duration>,
 }
 
 impl std::fmt::Display for Run {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let [p50, p99] = [50, 99].map(|percent| self.latencies[self.latencies.len() * percent / 100]);
-        write!(out, "{:.0} events/s, p50 {p50:.1?}, p99 {p99:.1?}", self.events_per_second)
+        write!(
+            out,
+            "{:.0} events/s, p50 {p50:.1?}, p99 {p99:.1?}, {:.1}% stolen",
+            self.events_per_second, self.percent_stolen
+        )
     }
+}
+
+/// Ticks of all processors since boot, and those that a virtual machine's host gave to other guests. Linux only.
+fn ticks_and_stolen() -> [f64; 2] {
+    let stat = std::fs::read_to_string("/proc/stat").unwrap_or_default();
+    let ticks: Vec<f64> = stat.split_whitespace().skip(1).take(8).filter_map(|field| field.parse().ok()).collect();
+    [ticks.iter().sum(), ticks.last().copied().unwrap_or(0.0)]
 }
 
 /// Each connection plays whole sessions, one request after another.
@@ -73,12 +85,14 @@ pub async fn post(address: SocketAddr, key: &str, events: Range<u64>, batch: u64
     for first in events.clone().step_by(batch as usize) {
         scripts[(first / EVENTS_PER_SESSION % CONNECTIONS) as usize].push(request(key, first..first + batch));
     }
-    let began = Instant::now();
+    let (before, began) = (ticks_and_stolen(), Instant::now());
     let connections: tokio::task::JoinSet<_> = scripts.into_iter().map(|script| play(address, script)).collect();
     let mut latencies = connections.join_all().await.into_iter().collect::<Result<Vec<_>>>()?.concat();
     let events_per_second = (events.end - events.start) as f64 / began.elapsed().as_secs_f64();
+    let after = ticks_and_stolen();
+    let percent_stolen = 100.0 * (after[1] - before[1]) / (after[0] - before[0]).max(1.0);
     latencies.sort();
-    Ok(Run { events_per_second, latencies })
+    Ok(Run { events_per_second, percent_stolen, latencies })
 }
 
 async fn play(address: SocketAddr, requests: Vec<Vec<u8>>) -> Result<Vec<Duration>> {

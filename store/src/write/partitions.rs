@@ -24,7 +24,8 @@ pub async fn ensure(connection: &mut PgConnection, day: NaiveDate) -> Result<()>
              IF NOT EXISTS (SELECT FROM pg_tables WHERE schemaname || '.' || tablename = '{table}') THEN
                  CREATE TABLE {table} (LIKE playheat.event_packs) WITH (toast_tuple_target = 8160);
                  EXECUTE (SELECT 'ALTER TABLE {table} ' || string_agg(format('ALTER %I SET STATISTICS 0', attname), ', ')
-                          FROM pg_attribute WHERE attrelid = 'playheat.event_packs'::regclass AND attndims > 0);
+                          FROM pg_attribute
+                          WHERE attrelid = 'playheat.event_packs'::regclass AND (attndims > 0 OR attname = 'templates'));
                  ALTER TABLE playheat.event_packs ATTACH PARTITION {table}
                      FOR VALUES FROM ('{day} 00:00+00') TO ('{next} 00:00+00');
              END IF;
