@@ -20,14 +20,13 @@ use hyper_util::service::TowerToHyperService;
 
 use super::{Dialect, Refusal, Service, events, listener::Routes, tuning};
 
-const EVENTS: &str = "/v1/events";
 const OPENAPI: &str = include_str!("openapi.json");
 
 pub fn public(service: Arc<Service>) -> impl Routes {
     let router = TowerToHyperService::new(router(service.clone()));
     service_fn(move |request: Request<Incoming>| {
-        // Nearly every request is this one, and the router would add a tenth to the cost of a small one.
-        let response = if request.method() == Method::POST && request.uri().path() == EVENTS {
+        // Nearly every request is this one, so it is spared the router's allocations.
+        let response = if request.method() == Method::POST && request.uri().path() == "/v1/events" {
             Either::Left(events::handle(service.clone(), Dialect::Native, request.map(Body::new)).map(Ok))
         } else {
             Either::Right(router.call(request))
@@ -41,7 +40,7 @@ fn router(service: Arc<Service>) -> Router {
         post(move |State(service), request: Request| events::handle(service, dialect, request)).options(preflight)
     };
     Router::new()
-        .route(EVENTS, events(Dialect::Native))
+        .route("/v1/events", events(Dialect::Native))
         .route("/v1/tuning", get(tuning::handle).options(preflight))
         .route("/batch", events(Dialect::PostHogBatch))
         .route("/batch/", events(Dialect::PostHogBatch))

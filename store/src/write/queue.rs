@@ -75,7 +75,6 @@ impl Queue {
             let worker = || Worker {
                 address: address.clone(),
                 names: names.clone(),
-
                 deadline,
                 writer: None,
                 last_warning: None,
