@@ -8,6 +8,7 @@ mod filter;
 mod findings;
 mod fold;
 pub mod heat;
+mod mend;
 mod observe;
 mod plan;
 mod releases;
@@ -90,7 +91,7 @@ pub fn analyze(
     image_size: ImageSize<'_>,
 ) -> Result<Report> {
     let (names, input) = (source.names(), source.input());
-    let fold = Fold { source, exclusion: Exclusion::new(settings, &request.conditions, names) };
+    let fold = Fold { source, exclusion: Exclusion::new(settings, &request.conditions, names), settings };
     let selection = Selection::new(request.since, request.until, &request.conditions, names)?;
     let releases = names.tag_named(VERSION_TAG).map(filter::Key::Tag).into_iter().chain([filter::Key::Build]);
     let survey = fold.survey(&releases.fold(selection.clone(), |selection, key| selection.without(key)))?;
@@ -99,7 +100,7 @@ pub fn analyze(
         (stored, 0) => return Err(Error::AllExcluded(stored)),
         _ => {}
     }
-    let plan = Plan::new(survey, settings, names, request, image_size);
+    let plan = Plan::new(survey, source.remarks(), settings, names, request, image_size);
     let views = Views::gather(&fold, &plan, selection, request)?;
     let all = views.all();
     if all.summary.events == 0 {
@@ -125,6 +126,7 @@ pub fn analyze(
         sessions: all.summary.sessions,
         players: all.summary.players,
         input,
+        reading: plan.remarks.reading.clone(),
         period: all.summary.dates.map(|dates| dates.map(time::format)),
         filters: request.filters(),
         quick: request.quick,
@@ -133,6 +135,7 @@ pub fn analyze(
             .warnings
             .iter()
             .cloned()
+            .chain(plan.remarks.reading.iter().flat_map(|reading| reading.warnings.clone()))
             .chain(unknown)
             .chain(request.conditions.iter().filter_map(|condition| condition.warning(names)))
             .chain(views.warnings.clone())

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use playheat_schema::settings::{Bounds, Plane, Role, Structure, Targets};
+use playheat_schema::{
+    reading::Reading,
+    settings::{Bounds, Plane, Role, Structure, Targets},
+};
 use serde::{Deserialize, Serialize};
 
 use crate::heat::{Grid, Heat};
@@ -19,6 +22,9 @@ pub struct Report {
     pub sessions: u64,
     pub players: u64,
     pub input: InputCounts,
+    /// How the files were read, if there were any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reading: Option<Reading>,
     /// The first and last event's dates, where events have them.
     pub period: Option<[String; 2]>,
     pub filters: Vec<String>,
@@ -228,6 +234,9 @@ pub struct Map {
     pub drawn: u64,
     pub outside: u64,
     pub unplaced: u64,
+    /// How many of the losses on this sheet are fails, and not deaths.
+    #[serde(skip)]
+    pub fails: u64,
     /// For `change`: what is compared, before and after.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub compares: Option<[String; 2]>,

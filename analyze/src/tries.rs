@@ -5,7 +5,7 @@ use playheat_schema::{
     settings::Structure,
     time::{DAY, Micros, SECOND},
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::source::{Id, LONG_PAST, Player, Row, Session};
 
@@ -63,6 +63,11 @@ impl<'p> Try<'p> {
         Some(self.last()).filter(|row| row.kind == Kind::Death)
     }
 
+    /// Its death, or the `fail` that ended it at a known place.
+    pub fn mapped_loss(&self) -> Option<&'p Row> {
+        Some(self.last()).filter(|row| row.kind == Kind::Death || (self.outcome == Outcome::Loss && row.is_placed()))
+    }
+
     /// The last `start` or `spawn`, if the try was opened by one.
     pub fn opening(&self) -> Option<&'p Row> {
         let opens = |row: &&Row| matches!(row.kind, Kind::Start | Kind::Spawn);
@@ -84,6 +89,8 @@ impl<'p> Try<'p> {
 pub struct Rules {
     /// Each level's place in the order.
     pub order: FxHashMap<Id, usize>,
+    /// Levels whose tries belong to nobody, so that no one is known to have quit there.
+    pub without_players: FxHashSet<Id>,
     pub structure: Structure,
     pub end: Micros,
     pub gone_after: Option<Micros>,
@@ -103,14 +110,17 @@ pub fn history<'p>(player: &'p Player, rules: &Rules) -> History<'p> {
     let last_date = player.rows().fold(LONG_PAST, |last, row| last.max(row.date));
     let last_row = player.sessions.last().and_then(|session| session.rows.last());
     let signed_off = || last_date <= rules.end && last_row.is_some_and(|row| row.kind == Kind::SessionEnd);
-    let gone = match (&player.name, rules.gone_after) {
-        (Some(_), wait) => rules.end - last_date > wait.unwrap_or(GONE_AFTER),
-        (None, wait) => rules.end - last_date > wait.unwrap_or(SILENCE).min(SILENCE) || signed_off(),
+    let gone = match (player.has_id(), rules.gone_after) {
+        (true, wait) => rules.end - last_date > wait.unwrap_or(GONE_AFTER),
+        (false, wait) => rules.end - last_date > wait.unwrap_or(SILENCE).min(SILENCE) || signed_off(),
     };
     for attempt in tries.iter_mut().filter(|attempt| gone && attempt.outcome == Outcome::Open) {
         attempt.outcome = Outcome::WalkAway;
     }
     place_in_history(&mut tries, gone, rules.structure);
+    for attempt in tries.iter_mut().filter(|attempt| attempt.quit) {
+        attempt.quit = !player.is_nobody() && !rules.without_players.contains(&attempt.level);
+    }
     History { player, tries, gone }
 }
 

@@ -12,9 +12,13 @@ pub fn plural(number: u64, noun: &str) -> String {
     match noun {
         _ if number == 1 => format!("1 {noun}"),
         "try" => format!("{} tries", count(number)),
-        "pass" => format!("{} passes", count(number)),
-        _ => format!("{} {noun}s", count(number)),
+        _ => format!("{} {}", count(number), many(noun)),
     }
+}
+
+/// `deaths`, `losses`
+pub(crate) fn many(noun: &str) -> String {
+    format!("{noun}{}", if noun.ends_with('s') { "es" } else { "s" })
 }
 
 /// Whole percents, with a decimal where rounding would say "none" or "all", or hide too much.

@@ -31,6 +31,7 @@ pub async fn run(context: &Context, arguments: Arguments) -> Result<()> {
         .await?;
     drop(bar);
     check(&tally)?;
+    tally.reading.warnings.iter().for_each(|warning| tracing::warn!("warning: {}", printable(warning)));
     let [duplicates, repaired, rejected] = [tally.duplicates, tally.repaired, tally.rejected].map(count);
     Ok(say!(
         "Imported {} into {name}: {duplicates} were there already, {repaired} repaired, {rejected} rejected.",
@@ -38,8 +39,9 @@ pub async fn run(context: &Context, arguments: Arguments) -> Result<()> {
     )?)
 }
 
-/// Shows examples of what was repaired and rejected, and fails if nothing at all could be read.
+/// Shows how the files were read and examples of what was repaired and rejected, and fails if nothing at all could be read.
 pub fn check(tally: &Tally) -> Result<()> {
+    super::reading::lines(&tally.reading).iter().for_each(|line| tracing::info!("{}", printable(line)));
     tally.examples.iter().for_each(|example| tracing::warn!("warning: {}", printable(example)));
     let hint = "`playheat init FILE` shows what is recognised, and writes settings for the rest";
     ensure!(tally.stored + tally.duplicates > 0 || tally.rejected > 0, "there are no events in the files; {hint}");

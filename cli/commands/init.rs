@@ -8,6 +8,7 @@ use playheat_analyze::words::{count, plural};
 use playheat_ingest::files::{self, Outline};
 use playheat_schema::{
     read::names::{Field, known_type},
+    reading::quoted,
     settings::Input,
 };
 
@@ -24,11 +25,6 @@ pub struct Arguments {
     /// Files or folders of events to fit the settings to
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
-}
-
-fn quoted(text: &str) -> String {
-    // JSON's escapes are TOML's too, and keep the text on one line.
-    serde_json::Value::from(text).to_string().replace('\u{7f}', "\\u007f")
 }
 
 pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<()> {

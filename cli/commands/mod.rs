@@ -9,6 +9,7 @@ pub mod key;
 mod nightly;
 mod parquet_export;
 mod parquet_folder;
+mod reading;
 pub mod report;
 pub mod serve;
 pub mod tail;

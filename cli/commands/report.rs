@@ -155,7 +155,7 @@ fn from_files(paths: &[PathBuf], settings: &Settings) -> Result<EventTable> {
     if tally.duplicates > 0 {
         tracing::info!("Counted {} once.", plural(tally.duplicates, "repeated event"));
     }
-    Ok(builder.finish(tally.repaired, tally.rejected))
+    Ok(builder.finish(tally.repaired, tally.rejected).with_reading(tally.reading))
 }
 
 /// The folder holds the game's uploaded images, which the report's pictures are drawn from.
@@ -203,7 +203,7 @@ fn print(report: &Report, out: &Path) -> std::io::Result<()> {
         plural(report.players, "player"),
         if report.quick { "no findings looked for".into() } else { plural(report.findings.len() as u64, "finding") }
     )?;
-    for finding in playheat_dashboards::text::roots(report).take(FINDINGS_SHOWN) {
+    for finding in playheat_dashboards::text::headlines(report, FINDINGS_SHOWN) {
         say!("  {:<7}{}", format!("{:?}", finding.severity).to_lowercase(), finding.title)?;
     }
     say!("Report: {}", std::path::absolute(out.join("index.html"))?.display())?;

@@ -2,7 +2,10 @@
 
 use minijinja::{Value, context};
 use playheat_analyze::report::{Finding, Hotspot, Level, MapKind, Maps, Rate, Report, Severity};
-use playheat_schema::settings::{Band, Structure};
+use playheat_schema::{
+    reading::Reading,
+    settings::{Band, Structure},
+};
 use rayon::prelude::*;
 
 use crate::{
@@ -72,6 +75,7 @@ impl<'r> Pages<'r> {
         let drawn = level.maps.get(&MapKind::Deaths);
         context! {
             at,
+            noun => if drawn.is_some_and(|map| map.fails > 0) { "loss" } else { "death" },
             cards => value(self.cards.iter().filter(|card| here(card.finding)).collect::<Vec<_>>()),
             leads => value(report.leads.iter().filter(|lead| here(lead)).map(|lead| Card::new(report, lead)).collect::<Vec<_>>()),
             sheets => pictures::sheets_of(level).map(sheet).collect::<Value>(),
@@ -114,13 +118,16 @@ fn overview(report: &Report, cards: &[Card<'_>]) -> Result<Value> {
         indexes
     };
     let drawn = |level: &Level| level.maps.get(&MapKind::Deaths).map_or(0, |map| map.drawn);
+    let (quality, cards): (Vec<_>, Vec<_>) = cards.iter().partition(|card| card.finding.kind == "data_quality");
     let urgent = cards.iter().take(TOP_FINDINGS).take_while(|card| card.finding.severity != Severity::Low).count();
     Ok(context! {
+        quality => value(quality),
+        likely_mapping => report.reading.as_ref().map(Reading::likely_mapping),
         top => value(&cards[..urgent]),
         rest => value(&cards[urgent..cards.len().min(TOP_FINDINGS + LISTED_FINDINGS)]),
         unlisted => cards.len().saturating_sub(TOP_FINDINGS + LISTED_FINDINGS),
         leads => value(report.leads.iter().map(|lead| Card::new(report, lead)).collect::<Vec<_>>()),
-        funnel => if in_order { Value::from_safe_string(charts::funnel(&report.levels)?) } else { Value::from(()) },
+        funnel => if in_order && report.levels.iter().any(|level| level.quits.is_some()) { Value::from_safe_string(charts::funnel(&report.levels)?) } else { Value::from(()) },
         charts,
         listed => worst(LISTED_LEVELS, |level| level.quits.unwrap_or(0)),
         gallery => worst(GALLERY_MAPS, drawn).into_iter().filter(|at| drawn(&report.levels[*at]) > 0).collect::<Vec<_>>(),

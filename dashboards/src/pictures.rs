@@ -10,13 +10,12 @@ use crate::{
     folder::slug,
     layer,
     picture::{Backdrop, Coloured, Mount},
-    text::map_text,
 };
 
 pub fn name_files(report: &mut Report) {
     let name_maps = |maps: &mut Maps, stem: String| {
         for (kind, map) in maps {
-            let stem = format!("maps/{stem}-{}", map_text(*kind, map).title.to_lowercase());
+            let stem = format!("maps/{stem}-{}", format!("{kind:?}").to_lowercase());
             (map.png, map.layer) = (format!("{stem}.png"), format!("{stem}-layer.png"));
         }
     };

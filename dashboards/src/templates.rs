@@ -27,6 +27,7 @@ static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
         "parts.html",
         "index.html",
         "tables.html",
+        "reading.html",
         "tuning.html",
         "level.html",
         "levels.html",

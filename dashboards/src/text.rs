@@ -21,6 +21,24 @@ pub struct MapText {
 
 pub fn map_text(kind: MapKind, map: &Map) -> MapText {
     let (title, about, unit, noun) = match kind {
+        MapKind::Deaths if map.fails > 0 => (
+            "Losses",
+            "Where players die or fail. Busy places glow even when they are safe.",
+            "Losses near each point",
+            "loss",
+        ),
+        MapKind::Risk if map.fails > 0 => (
+            "Risk",
+            "How likely a pass is to end in a death or a fail. Blank where nobody has been.",
+            "Losses per 100 passes",
+            "loss",
+        ),
+        MapKind::Change if map.fails > 0 => (
+            "Change",
+            "Orange has more losses per try than before, and blue fewer.",
+            "Change in losses per 100 tries",
+            "loss",
+        ),
         MapKind::Events => {
             ("Events", "Where the events that --where asks for happened.", "Events near each point", "event")
         }
@@ -90,6 +108,12 @@ pub fn roots(report: &Report) -> impl Iterator<Item = &Finding> {
     report.findings.iter().filter(|finding| finding.part_of.is_none())
 }
 
+/// The worst `most` of those, and any other about the logging, since all the figures rest on that.
+pub fn headlines(report: &Report, most: usize) -> impl Iterator<Item = &Finding> {
+    let shown = roots(report).enumerate().filter(move |(rank, finding)| *rank < most || finding.kind == "data_quality");
+    shown.map(|(_, finding)| finding)
+}
+
 type Writer = fn(&Report) -> String;
 
 /// The text files that a report has, by name.
@@ -110,7 +134,7 @@ fn summary(report: &Report) -> String {
     text.extend(report.tuning.advice.iter().map(|version| format!(" Advice is about tuning {version}.")));
     text.extend(report.filters.iter().map(|filter| format!(" Only {}.", markdown_text(filter))));
     text += "\n\n## What to fix first\n\n";
-    for (number, finding) in (1..).zip(roots(report).take(SUMMARY_FINDINGS)) {
+    for (number, finding) in (1..).zip(headlines(report, SUMMARY_FINDINGS)) {
         let _ = writeln!(
             text,
             "{number}. **{:?}{}.** {} {}",
@@ -120,10 +144,11 @@ fn summary(report: &Report) -> String {
             markdown_text(&finding.action.text)
         );
     }
+    let shown = headlines(report, SUMMARY_FINDINGS).count();
     match roots(report).count() {
         0 if report.quick => text += "This is a quick report, so no findings were looked for.\n",
         0 => text += "Nothing stands out from chance yet.\n",
-        all if all > SUMMARY_FINDINGS => text += &format!("\n{} more are in index.html.\n", all - SUMMARY_FINDINGS),
+        all if all > shown => text += &format!("\n{} more are in index.html.\n", all - shown),
         _ => {}
     }
     if let Some(fixed) = report.fixed.as_ref().filter(|fixed| !fixed.is_empty()) {
@@ -147,7 +172,7 @@ fn summary(report: &Report) -> String {
                 text,
                 " {} | {} |",
                 level.completion_rate.map_or_else(String::new, |rate| percent(rate.value)),
-                count(level.quits.unwrap_or(0))
+                level.quits.map_or_else(String::new, count)
             );
         }
         text.push('\n');

@@ -79,6 +79,17 @@ impl Session {
     }
 }
 
+/// The session of a file's row that names no session or player, and is not part of one.
+pub fn lone_session_name(file: &str, digest: u64) -> String {
+    format!("{file}#{digest:016x}")
+}
+
+/// Whether [`lone_session_name`] gave this.
+pub fn is_lone_session(name: &str) -> bool {
+    name.rsplit_once('#')
+        .is_some_and(|(_, digest)| digest.len() == 16 && digest.bytes().all(|byte| byte.is_ascii_hexdigit()))
+}
+
 /// A key that stands for `parts` and does not reveal them. Stored data depends on this exact hash.
 pub fn hashed_key(parts: &[&str]) -> Uuid {
     let mut hasher = Sha256::new();

@@ -4,8 +4,10 @@
 pub mod event;
 pub mod json;
 pub mod ledger;
+pub mod placeholder;
 pub mod problem;
 pub mod read;
+pub mod reading;
 pub mod settings;
 pub mod time;
 pub mod wire;
@@ -15,4 +17,5 @@ pub use problem::{Code, Problem};
 pub use settings::Settings;
 
 /// The SQL migrations, oldest first. A released one never changes.
-pub const MIGRATIONS: &[(i32, &str)] = &[(1, include_str!("../migrations/0001_events.sql"))];
+pub const MIGRATIONS: &[(i32, &str)] =
+    &[(1, include_str!("../migrations/0001_events.sql")), (2, include_str!("../migrations/0002_readings.sql"))];

@@ -3,7 +3,10 @@ use std::collections::BTreeSet;
 use playheat_schema::{
     Settings, json,
     ledger::SeqSet,
-    read::numbers::{self, Number, Separators},
+    read::{
+        names,
+        numbers::{self, Number, Separators},
+    },
     settings::Decimal,
     time::{self, DateOrder},
 };
@@ -60,6 +63,49 @@ proptest! {
         for form in ["%+", "%F %T", "%Y.%m.%d-%H.%M.%S", "%Y/%m/%d %T UTC", "%d/%m/%Y %T", "%-d.%-m.%Y %-I:%M:%S %p", "%d %b %Y %T %z"] {
             prop_assert_eq!(time::from_text(&date.format(form).to_string(), Some(DateOrder::Dmy)), Ok(micros), "{}", form);
         }
+    }
+
+    #[test]
+    fn a_time_in_any_zone_is_that_time(seconds in 200_000_000..4_000_000_000_i64) {
+        for (minutes_east, form) in [
+            (-420, "%Y/%m/%d %-I:%M:%S %p MST"),
+            (330, "%Y/%m/%d %-I:%M:%S %p GMT+5:30"),
+            (-180, "%Y/%m/%d %-I:%M:%S\u{202f}%P GMT-3"),
+            (120, "%d.%m.%Y %T EET"),
+            (-420, "%a %b %d %Y %T GMT-0700 (Mountain Standard Time)"),
+            (60, "%B %-d, %Y at %-I:%M:%S %p UTC+1"),
+            (-300, "%F %T-05"),
+        ] {
+            let local = chrono::DateTime::from_timestamp(seconds + 60 * minutes_east, 0).unwrap().format(form).to_string();
+            for text in [local.replace("PM", "p. m.").replace("AM", "a. m."), local] {
+                prop_assert_eq!(time::from_text(&text, Some(DateOrder::Dmy)), Ok(seconds * time::SECOND), "{}", text);
+            }
+        }
+    }
+
+    #[test]
+    fn a_vector_as_any_language_prints_it_is_that_vector(x in -1e5..1e5_f64, y in -1e-3..1e3_f64) {
+        for form in [
+            "(@, #)", "@,#", "@ #", "@|#", "[@; #]", "<@, #>", "X=@ Y=#", "(X=@,Y=#)", "{X:@ Y:#}", "{'y': #, 'x': @}",
+            "{\"x\":@,\"y\":#}", "Vector2(@,#)", "<Vector2(@, #)>", "Vec2 { x: @, y: # }", "Point[x=@,y=#]", "{x = @, y = #}",
+            "new Vector2(@f, #f)", "(np.float64(@), np.float64(#))", "array([@, #], dtype=float32)", "glm::vec2(@, #)",
+        ] {
+            let mut texts = vec![form.replace('@', &format!("{x:.4}")).replace('#', &format!("{y:.4}"))];
+            texts.extend(["(@, #)", "X=@ Y=#"].contains(&form).then(|| texts[0].replace('.', ",")));
+            for text in texts {
+                let printed = json::Value::Text(text.as_str().into());
+                let parts = numbers::components(&printed).unwrap_or_default();
+                let parts: Vec<String> = parts.iter().map(|part| part.as_str().unwrap().replace(',', ".")).collect();
+                prop_assert_eq!(parts, [format!("{x:.4}"), format!("{y:.4}")], "{}", text);
+            }
+        }
+    }
+
+    #[test]
+    fn no_text_makes_a_reader_panic(text in "[0-9a-zA-Z:+(){}',.=/ é午後-]{0,30}") {
+        let _ = (time::from_text(&format!("2025/02/19 {text}"), None), numbers::components(&json::Value::Text(text.as_str().into())));
+        let letters: String = text.chars().filter(|letter| letter.is_alphanumeric()).collect();
+        prop_assert_eq!(names::words(&text).concat(), letters.to_lowercase());
     }
 
     #[test]

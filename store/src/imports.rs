@@ -1,5 +1,6 @@
 //! The record of imported files, which lets one be imported again or replaced.
 
+use playheat_schema::reading::Reading;
 use uuid::Uuid;
 
 use crate::{
@@ -24,7 +25,7 @@ impl Db {
     }
 
     pub async fn begin_import(&mut self, game: &Game, path: &str, content: i64, mapping: &str) -> Result<i32> {
-        let insert = "INSERT INTO playheat.imports (game, path, content, mapping) VALUES ($1, $2, $3, $4) RETURNING id";
+        let insert = "INSERT INTO playheat.imports (game, path, content, mapping, reading) VALUES ($1, $2, $3, $4, '{}') RETURNING id";
         Ok(sqlx::query_scalar(insert)
             .bind(game.id)
             .bind(path)
@@ -49,6 +50,19 @@ impl Db {
             .execute(&mut self.connection)
             .await?;
         Ok(())
+    }
+
+    pub async fn keep_reading(&mut self, import: i32, reading: &Reading) -> Result<()> {
+        let reading = serde_json::to_string(reading).expect("a reading always serialises");
+        let update = sqlx::query("UPDATE playheat.imports SET reading = $2 WHERE id = $1").bind(import).bind(reading);
+        update.execute(&mut self.connection).await?;
+        Ok(())
+    }
+
+    /// An import by the first release has none.
+    pub async fn has_reading(&mut self, import: i32) -> Result<bool> {
+        let select = sqlx::query_scalar("SELECT reading IS NOT NULL FROM playheat.imports WHERE id = $1");
+        Ok(select.bind(import).fetch_one(&mut self.connection).await?)
     }
 
     /// Removes what an import stored, and makes the ledger forget it. Returns how many events went.

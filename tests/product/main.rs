@@ -1,6 +1,7 @@
 //! playheat as its users meet it: through the real binaries, real HTTP and a real Postgres.
 
 mod cache;
+mod cases;
 mod citus;
 mod client;
 mod commands;
@@ -11,10 +12,13 @@ mod evaluation;
 mod files;
 mod hostile;
 mod maps;
+mod mistakes;
 mod nightly;
 mod operations;
+mod programs;
 mod real_data;
 mod senders;
+mod shapes;
 mod storage;
 mod support;
 mod tuning;

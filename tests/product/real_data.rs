@@ -2,13 +2,16 @@
 
 use serde_json::{Value, json};
 
-use crate::support::App;
+use crate::{cases::doubts, support::App};
+
+fn path_of(set: &str, file: &str) -> String {
+    let folder = std::path::absolute(std::env::var("PLAYHEAT_REAL_DATA").expect("PLAYHEAT_REAL_DATA is set")).unwrap();
+    folder.join(set).join(file).to_str().unwrap().to_owned()
+}
 
 /// The report straight from the file, once it has proved equal to the one through `import`.
 fn report_both_ways(app: &App, set: &str, file: &str) -> Value {
-    let folder =
-        std::path::absolute(std::env::var("PLAYHEAT_REAL_DATA").expect("PLAYHEAT_REAL_DATA is set")).unwrap().join(set);
-    let [config, events] = ["playheat.toml", file].map(|name| folder.join(name).to_str().unwrap().to_owned());
+    let [config, events] = ["playheat.toml", file].map(|name| path_of(set, name));
     let direct = app.report("direct", &[&events, "--config", &config]);
     app.ok(&["import", &events, "--config", &config]);
     assert!(app.ok(&["import", &events, "--config", &config]).starts_with("Imported 0 events"));
@@ -22,6 +25,10 @@ fn report_both_ways(app: &App, set: &str, file: &str) -> Value {
 
 fn levels(report: &Value) -> &[Value] {
     report["levels"].as_array().unwrap()
+}
+
+fn deaths_in(report: &Value) -> u64 {
+    levels(report).iter().map(|level| level["deaths"].as_u64().unwrap()).sum()
 }
 
 #[test]
@@ -55,7 +62,17 @@ fn waves_gives_its_completion_rates() {
 #[test]
 #[ignore = "needs the real data sets, which are not in the repository"]
 fn a_shooter_gives_its_death_maps_and_no_completion_rate() {
-    let report = report_both_ways(&App::new(), "cwl-ww2", "events.csv");
+    let app = App::new();
+    let report = report_both_ways(&app, "cwl-ww2", "events.csv");
+    assert_eq!((doubts(&report), deaths_in(&report)), (vec!["repeated_deaths"], 41_783));
+
+    // The reference figures count repeated deaths.
+    let settings = std::fs::read_to_string(path_of("cwl-ww2", "playheat.toml")).unwrap();
+    app.write(
+        "playheat.toml",
+        format!("repeat_within = '0s'\n{}", settings.replace("maps/", &path_of("cwl-ww2", "maps/"))),
+    );
+    let report = app.report("as-logged", &[]);
     assert_eq!(["events", "sessions", "players"].map(|key| report[key].as_u64().unwrap()), [87_470, 2_361, 129]);
     let deaths: Vec<_> =
         levels(&report).iter().map(|level| json!([level["deaths"], level["maps"]["deaths"]["drawn"]])).collect();

@@ -39,8 +39,11 @@ pub fn is_last(plan: &Plan<'_>, level: &plan::Level) -> bool {
 fn one(plan: &Plan<'_>, views: &Views, level: &plan::Level, named_places: &BTreeSet<usize>) -> Level {
     let (summary, structure) = (&views.all().summary, plan.rules.structure);
     let (counts, tally) = (summary.counts(level.id), &summary.tally);
-    let (in_a_row, winnable) =
-        (structure == Structure::Levels, matches!(structure, Structure::Levels | Structure::Runs));
+    let (in_a_row, winnable) = (
+        structure == Structure::Levels && !level.doubts.no_player,
+        matches!(structure, Structure::Levels | Structure::Runs),
+    );
+    let by_player = !level.doubts.no_player;
     let median =
         |measure: Measure| tally.histogram(measure.on(level.id))?.quantile(0.5).map(|value| words::rounded(value, 3));
     let visits = tally.get(Measure::Visits.on(level.id));
@@ -60,8 +63,8 @@ fn one(plan: &Plan<'_>, views: &Views, level: &plan::Level, named_places: &BTree
         losses: counts.losses,
         walk_aways: counts.tries - counts.wins - counts.losses,
         deaths: counts.deaths,
-        quits: (structure != Structure::Arena).then_some(counts.quits),
-        completion_rate: Rate::of(counts.completed, counts.players).filter(|_| winnable),
+        quits: (structure != Structure::Arena && by_player).then_some(counts.quits),
+        completion_rate: Rate::of(counts.completed, counts.players).filter(|_| winnable && by_player),
         win_rate: counts.win_ratio().rate().filter(|_| winnable),
         retry_rate: Rate::of(counts.retried, counts.players).filter(|_| in_a_row),
         continuation_rate: Rate::of(counts.went_on, counts.settled).filter(|_| in_a_row && !is_last(plan, level)),
@@ -71,13 +74,13 @@ fn one(plan: &Plan<'_>, views: &Views, level: &plan::Level, named_places: &BTree
         deaths_per_minute: tally.get(Measure::Lives.on(level.id)).mean(),
         visits: (structure == Structure::World).then_some(visits.bottom() as u64),
         deaths_per_visit: visits.mean(),
-        survival_rate: tally.get(Measure::Survival.on(level.id)).rate(),
+        survival_rate: tally.get(Measure::Survival.on(level.id)).rate().filter(|_| by_player),
         targets: level.settings.targets,
         causes: named(plan, causes),
         checkpoints: checkpoints(plan, tally, level.id, counts.players),
         maps: level.sheets.first().map(|sheet| maps::of_sheet(plan, views, *sheet)).unwrap_or_default(),
         floors: level.sheets.iter().filter_map(floor).collect(),
-        hotspots: hotspots(plan, views, level.id, counts.deaths, named_places),
+        hotspots: hotspots(plan, views, level.id, counts.mapped_losses, named_places),
         judged_players: views.advice().summary.counts(level.id).players,
         page: String::new(),
     }

@@ -23,6 +23,7 @@ pub fn of_sheet(plan: &Plan<'_>, views: &Views, index: usize) -> Maps {
         drawn: layer.drawn,
         outside: layer.outside.values().sum(),
         unplaced: layer.unplaced,
+        fails: grids.fails,
         compares: None,
         sheet: sheet.clone(),
         heat,
@@ -35,7 +36,7 @@ pub fn of_sheet(plan: &Plan<'_>, views: &Views, index: usize) -> Maps {
     for (kind, layer) in
         [(MapKind::Quits, &grids.quits), (MapKind::Killers, &grids.killers), (MapKind::Events, &grids.picked)]
     {
-        maps.extend((layer.drawn > 0).then(|| (kind, of_events(layer))));
+        maps.extend((layer.drawn > 0 || !layer.outside.is_empty()).then(|| (kind, of_events(layer))));
     }
     if let Some(traffic) = &traffic {
         let routes = if sheet.frame.is_strip() { Vec::new() } else { routes::find(&sheet.frame, &grids.movement.flow) };

@@ -86,11 +86,11 @@ pub fn choices(plan: &Plan<'_>, summary: &Summary) -> Vec<Choice> {
 
 pub fn unlock(plan: &Plan<'_>) -> Option<String> {
     let lacks = |kind| !plan.survey.kinds.contains(kind);
-    let unplaced = plan.survey.levels.values().all(|level| level.placed_deaths == 0) && !lacks(Kind::Death);
+    let unplaced = plan.survey.levels.values().all(|level| level.placed_deaths + level.placed_fails == 0);
     let arena = plan.rules.structure == Structure::Arena;
     let wishes = [
-        (lacks(Kind::Death), "`death` events with `x` and `y` for heat maps"),
-        (unplaced, "`x` and `y` on deaths for heat maps"),
+        (unplaced && lacks(Kind::Death), "`death` events with `x` and `y` for heat maps"),
+        (unplaced && !lacks(Kind::Death), "`x` and `y` on deaths for heat maps"),
         (lacks(Kind::Position), "`position` samples for risk and traffic maps"),
         (lacks(Kind::Checkpoint) && !arena, "`checkpoint` for a funnel inside each level"),
         (lacks(Kind::Kill) && arena, "`kill` for weapon and class balance"),

@@ -69,6 +69,18 @@ impl Frame {
         }
     }
 
+    /// Where a loss is shown: in its place, or for a fall that ended below the frame, on the edge above it.
+    #[inline]
+    pub(crate) fn loss_pixel(&self, world: [f32; 3]) -> Option<[f32; 2]> {
+        match self.spot(world) {
+            Spot::Inside(pixel) => Some(pixel),
+            Spot::Outside([x, y]) if y > self.height as f32 && (0.0..=self.width as f32).contains(&x) => {
+                Some([x, self.height as f32])
+            }
+            _ => None,
+        }
+    }
+
     #[inline]
     pub fn pixel_from_plane(&self, [across, up]: [f64; 2]) -> [f64; 2] {
         [(across - self.bounds.left) * self.scale[0], (up - self.bounds.top) * self.scale[1]]

@@ -9,7 +9,8 @@ use crate::{source::Id, stats::Ratio, tries::Outcome};
 /// Enough to make the cost of a query small, and few enough to stay in the processor's cache.
 const MOST_ROWS: usize = 16_000;
 /// Each counts tries.
-const FLAGS: [&str; 8] = ["tries", "wins", "losses", "deaths", "quits", "retried", "went_on", "settled"];
+const FLAGS: [&str; 9] =
+    ["tries", "wins", "losses", "deaths", "mapped_losses", "quits", "retried", "went_on", "settled"];
 
 macro_rules! level_counts {
     ($($(#[$doc:meta])* $name:ident = $per_level:expr,)*) => {
@@ -56,12 +57,19 @@ level_counts! {
     wins = col("wins").sum(),
     losses = col("losses").sum(),
     deaths = col("deaths").sum(),
+    /// Deaths, and fails that have a place.
+    mapped_losses = col("mapped_losses").sum(),
     wins_squared = (col("wins") * col("wins")).sum(),
     wins_by_tries = (col("wins") * col("tries")).sum(),
     tries_squared = (col("tries") * col("tries")).sum(),
 }
 
 impl LevelCounts {
+    /// What to call the things on its map of deaths.
+    pub fn loss_noun(&self) -> &'static str {
+        if self.mapped_losses > self.deaths { "loss" } else { "death" }
+    }
+
     pub fn win_ratio(&self) -> Ratio {
         Ratio::from_sums(
             self.finishers,
@@ -91,6 +99,7 @@ impl PlayerTable {
                     attempt.won(),
                     attempt.outcome == Outcome::Loss,
                     seen.death(attempt).is_some(),
+                    seen.mapped_loss(attempt).is_some(),
                     attempt.quit,
                     attempt.earlier > 0 && !attempt.replay,
                     attempt.went_on,

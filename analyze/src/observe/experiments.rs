@@ -22,7 +22,9 @@ pub fn arms(seen: &Seen<'_>, tally: &mut Tally) {
             *first_win = first_win.or(attempt.won().then(|| attempt.seconds()));
         }
         for (level, first_win) in first_wins {
-            tally.count(key(Measure::ArmCompletion, level), first_win.is_some());
+            if !plan.level(level).doubts.no_player {
+                tally.count(key(Measure::ArmCompletion, level), first_win.is_some());
+            }
             first_win
                 .flatten()
                 .into_iter()

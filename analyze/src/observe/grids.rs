@@ -45,6 +45,14 @@ impl Layer {
         }
     }
 
+    /// A fall that ends below the frame counts as outside, and heats the edge above it.
+    fn add_loss(&mut self, frame: &Frame, point: [f32; 3]) {
+        self.add(frame, point);
+        if let (Spot::Outside(_), Some(edge)) = (frame.spot(point), frame.loss_pixel(point)) {
+            self.grid.add(frame.index(edge), 1, frame.width * frame.height);
+        }
+    }
+
     fn merge(&mut self, other: Self, pixels: usize) {
         self.grid.merge(other.grid, pixels);
         self.drawn += other.drawn;
@@ -56,6 +64,8 @@ impl Layer {
 #[derive(Clone, Default)]
 pub struct SheetGrids {
     pub deaths: Layer,
+    /// How many of those are fails.
+    pub fails: u64,
     pub quits: Layer,
     pub killers: Layer,
     /// The events that `--where type=...` asks for.
@@ -81,6 +91,7 @@ impl SheetGrids {
         self.movement.merge(other.movement, frame);
         self.counted_deaths.merge(other.counted_deaths, pixels);
         self.variance.merge(other.variance, pixels);
+        self.fails += other.fails;
         self.counted_tries += other.counted_tries;
         self.traced_tries += other.traced_tries;
     }
@@ -123,13 +134,14 @@ pub fn add_player(seen: &Seen<'_>, sheets: &mut FxHashMap<usize, SheetGrids>) {
             let (sheet, grids) = (&plan.sheets[index], sheets.entry(index).or_default());
             let frame = &sheet.frame;
             grids.counted_tries += u64::from(counted);
-            if let Some(death) = seen.death(attempt).filter(|death| sheet.holds(death.at)) {
-                grids.deaths.add(frame, level.position(death));
+            if let Some(death) = seen.mapped_loss(attempt).filter(|death| sheet.holds(death.at)) {
+                grids.deaths.add_loss(frame, level.position(death));
+                grids.fails += u64::from(death.kind == Kind::Fail);
                 if plan.quick {
                     continue;
                 }
                 grids.killers.add(frame, death.from);
-                if let (true, Spot::Inside(pixel)) = (counted, frame.spot(level.position(death))) {
+                if let (true, Some(pixel)) = (counted, frame.loss_pixel(level.position(death))) {
                     let earlier = own_deaths.entry(index).or_default();
                     let repeats = earlier
                         .iter()

@@ -80,6 +80,11 @@ impl<'a> Seen<'a> {
         attempt.death().filter(|row| self.selection.picks_death(row, self.plan.names))
     }
 
+    /// The same for what the map of deaths shows, which has fails too.
+    pub fn mapped_loss(&self, attempt: &Try<'a>) -> Option<&'a Row> {
+        attempt.mapped_loss().filter(|row| self.selection.picks_death(row, self.plan.names))
+    }
+
     pub fn tag(&self, attempt: &Try<'_>, tag: Id) -> Id {
         filter::Key::Tag(tag).of_either([attempt.last(), attempt.first()], self.plan.names)
     }

@@ -156,7 +156,7 @@ impl Pass<'_> {
     pub fn add_player(&self, history: &History<'_>, detail: &mut Detail) {
         let seen = Seen::new(self.plan, self.selection, history);
         let mut sampling = Sampling::default();
-        for (attempt, death) in seen.tries.iter().filter_map(|attempt| Some((attempt, seen.death(attempt)?))) {
+        for (attempt, death) in seen.tries.iter().filter_map(|attempt| Some((attempt, seen.mapped_loss(attempt)?))) {
             let sheets = &self.plan.level(attempt.level).sheets;
             for &sheet in sheets.iter().filter(|sheet| self.plan.sheets[**sheet].holds(death.at)) {
                 self.add_death(attempt, death, sheet, sampling.covers(attempt), detail);
@@ -168,7 +168,11 @@ impl Pass<'_> {
 
     fn add_death(&self, attempt: &Try<'_>, death: &Row, sheet: usize, sampled: bool, detail: &mut Detail) {
         let (level, frame) = (self.plan.level(attempt.level), &self.plan.sheets[sheet].frame);
-        let Spot::Inside(pixel) = frame.spot(level.position(death)) else { return };
+        let Some(pixel) = frame.loss_pixel(level.position(death)) else { return };
+        let mut at = death.at;
+        if matches!(frame.spot(at), Spot::Outside(_)) {
+            at[Frame::axes(frame.plane)[1]] = frame.bounds.bottom as f32;
+        }
         let (counted, place) = (self.plan.counts_for_findings(attempt), self.places.around(sheet, pixel));
         let way = |seconds| last_seconds(path(attempt, level, &self.plan.sheets[sheet]).filter(|_| sampled), seconds);
         let weight = match self.passes.get(&sheet).filter(|_| counted) {
@@ -200,8 +204,7 @@ impl Pass<'_> {
             * (2.5 * distance(pixel, self.places.all[place].peak.centre) / self.places.all[place].peak.radius).powi(2))
         .exp();
         let weight = nearest(f64::from(nearness) * 1e6);
-        for ((sum, total), coordinate) in
-            sample.sums.iter_mut().zip(death.at).filter(|(_, coordinate)| !coordinate.is_nan())
+        for ((sum, total), coordinate) in sample.sums.iter_mut().zip(at).filter(|(_, coordinate)| !coordinate.is_nan())
         {
             let weighted = weight as f64 * f64::from(coordinate).clamp(-1e18, 1e18);
             *sum += if weighted.abs() < 1e18 { nearest(weighted).into() } else { weighted as i128 };

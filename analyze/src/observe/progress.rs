@@ -103,14 +103,21 @@ pub fn steering(seen: &Seen<'_>, tally: &mut Tally) {
 }
 
 pub fn deaths(seen: &Seen<'_>, tally: &mut Tally) {
-    for (attempt, death) in seen.tries.iter().filter_map(|attempt| Some((attempt, seen.death(attempt)?))) {
+    for attempt in seen.tries.iter().filter(|attempt| attempt.outcome == Outcome::Loss) {
+        let death = attempt.last();
+        if !death.is_listed_loss() || !seen.selection.picks_death(death, seen.plan.names) {
+            continue;
+        }
         tally.count(Measure::Deaths.on(attempt.level).of(death.cause), 1);
-        if !seen.plan.counts_for_findings(attempt) {
+        if !seen.plan.counts_for_findings(attempt) || attempt.mapped_loss().is_none() {
             continue;
         }
         for key in [Measure::LastDeaths.on(attempt.level), Measure::LastDeaths.on(NONE)] {
             tally.count(key.of(death.cause).detail(1_u32), attempt.quit);
             tally.count(key, attempt.quit);
+        }
+        if death.kind != Kind::Death || seen.plan.level(attempt.level).doubts.deaths_at_spawn {
+            continue;
         }
         if let Some((spawn, alive)) =
             attempt.opening().map(|spawn| (spawn, death.time - spawn.time)).filter(|(_, alive)| *alive >= 0.0)

@@ -36,7 +36,7 @@ pub enum Measure {
     Survival,
     /// Place in the order reached / players. Subject: the checkpoint.
     Checkpoint,
-    /// Deaths, however many one player has. Subject: the cause.
+    /// Deaths and fails, however many one player has. Subject: the cause.
     Deaths,
     /// Last deaths / deaths. With detail 1, subject: the cause.
     LastDeaths,

@@ -5,9 +5,13 @@ use playheat_schema::settings::{Band, Bounds, Plane};
 use super::buckets::{Bucket, Buckets};
 use crate::heat::Frame;
 
-/// A gap this many times the level's size is not crossed: upwards or downwards, as by a fall, and sideways.
-const VERTICAL_GAP: f64 = 3.0;
-const HORIZONTAL_GAP: f64 = 50.0;
+/// A gap this many times the level's size is not crossed: downwards, as by a fall, and in any other direction.
+const FALL_GAP: f64 = 3.0;
+const OTHER_GAP: f64 = 50.0;
+/// Attackers may stand well off the players' ground, but must not shrink it to a dot.
+const ATTACKER_GAP: f64 = 3.0;
+/// Fewer points than this say little about a level's size, so the gaps widen, and their distance from zero counts too.
+const ENOUGH_POINTS: u64 = 30;
 
 /// Buckets in order.
 struct Axis(Vec<Bucket>);
@@ -35,16 +39,17 @@ impl Axis {
         Some([low.into(), self.0.iter().rev().find(|bucket| past_cut(&mut above, bucket))?.high.into()])
     }
 
-    /// Grows `range` over every value that it can reach without crossing a gap of `widest(range)`.
-    fn grow(&self, mut range: Band, widest: impl Fn(Band) -> f64) -> Band {
+    /// Grows `range` over every value that it can reach without crossing a gap of `widest(range)`, which is
+    /// given for below it and for above.
+    fn grow(&self, mut range: Band, widest: impl Fn(Band) -> [f64; 2]) -> Band {
         for _ in 0..2 {
             for bucket in self.0.iter() {
-                if f64::from(bucket.low) - range[1] <= widest(range) {
+                if f64::from(bucket.low) - range[1] <= widest(range)[1] {
                     range[1] = range[1].max(bucket.high.into());
                 }
             }
             for bucket in self.0.iter().rev() {
-                if range[0] - f64::from(bucket.high) <= widest(range) {
+                if range[0] - f64::from(bucket.high) <= widest(range)[0] {
                     range[0] = range[0].min(bucket.low.into());
                 }
             }
@@ -62,6 +67,7 @@ pub struct Extent {
     events: [Buckets; 3],
     /// Movement samples are apart, because those of an endless fall leave no gap to find.
     samples: [Buckets; 3],
+    attackers: [Buckets; 3],
 }
 
 impl Extent {
@@ -73,10 +79,16 @@ impl Extent {
         }
     }
 
+    /// One at the origin is a position that was never set.
+    #[inline]
+    pub fn add_attacker(&mut self, point: [f32; 3]) {
+        let axes = self.attackers.iter_mut().zip(point).filter(|_| point.iter().any(|axis| axis.abs() > 0.0));
+        axes.filter(|(_, value)| !value.is_nan()).for_each(|(axis, value)| axis.add_value(value));
+    }
+
     pub fn merge(&mut self, other: &Self) {
-        for (axis, others) in
-            self.events.iter_mut().chain(&mut self.samples).zip(other.events.iter().chain(&other.samples))
-        {
+        let own = [&mut self.events, &mut self.samples, &mut self.attackers].into_iter().flatten();
+        for (axis, others) in own.zip([&other.events, &other.samples, &other.attackers].into_iter().flatten()) {
             others.iter().for_each(|bucket| axis.add(bucket));
         }
     }
@@ -120,8 +132,12 @@ impl Extent {
 
         let ys = Axis::of(&ys);
         let tallest = ys.core(0.25).map_or(0.0, span);
-        let limit = |factor: f64, size: f64| if size > 0.0 { factor * size } else { f64::MAX };
-        let x = xs.grow(xs.core(0.25)?, |range| limit(HORIZONTAL_GAP, span(range).max(tallest.min(core_size))));
+        let doubt = (ENOUGH_POINTS as f64 / xs.count() as f64).max(1.0);
+        let limit = |factor: f64, size: f64, [low, high]: Band| {
+            let size = if doubt > 1.0 { size.max(low.abs().min(high.abs())) } else { size };
+            if size > 0.0 { factor * doubt * size } else { f64::MAX }
+        };
+        let x = xs.grow(xs.core(0.25)?, |range| [limit(OTHER_GAP, span(range).max(tallest.min(core_size)), range); 2]);
         if plane == Plane::X {
             let margin = if span(x) > 0.0 { span(x) * 0.03 } else { 5.0 };
             return Some(Bounds { left: x[0] - margin, right: x[1] + margin, top: 0.5, bottom: -0.5 });
@@ -129,7 +145,13 @@ impl Extent {
         // Starting from the end that is nearer to zero, since even most deaths may be falls.
         let middle = ys.core(0.25)?;
         let seed = if middle[0].abs() < middle[1].abs() { middle[0] } else { middle[1] };
-        let y = ys.grow([seed; 2], |range| limit(VERTICAL_GAP, span(range).max(span(x))));
+        let gaps = if y_down { [OTHER_GAP, FALL_GAP] } else { [FALL_GAP, OTHER_GAP] };
+        let y = ys.grow([seed; 2], |range| gaps.map(|gap| limit(gap, span(range).max(span(x)), range)));
+        let ground = span(x).max(span(y));
+        let with_attackers = |axis: usize, range| {
+            Axis::of(&self.attackers[axis]).grow(range, |_| [limit(ATTACKER_GAP, ground, range); 2])
+        };
+        let (x, y) = (with_attackers(across, x), with_attackers(up, y));
         let longest =
             Some(span(x).max(span(y))).filter(|size| *size > 1e-6 * x[0].abs().max(y[0].abs())).unwrap_or(10.0);
         let margin = 0.06 * (span(x) * span(y)).sqrt().max(longest / 4.0);

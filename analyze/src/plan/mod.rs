@@ -1,24 +1,26 @@
 //! What the first pass fixes for the later ones: the structure, the levels in order, and their map frames.
 
 mod buckets;
+mod doubts;
 mod extent;
 pub mod order;
 mod sheets;
 mod survey;
 mod targets;
 
+pub use doubts::{Doubts, GameDoubts, LEAST_CASES};
 use playheat_schema::{
     Kind, Settings,
-    settings::{Band, LevelSettings, Role, Structure},
+    settings::{Band, LevelSettings, Role, Structure, Targets},
 };
 use playheat_tuning::{Dda, Tuning};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 pub use sheets::{ImageSize, Sheet};
-pub use survey::Survey;
+pub use survey::{LevelSurvey, Survey};
 
 use crate::{
     Request,
-    source::{Id, Names, Row},
+    source::{Id, Names, Remarks, Row},
     tries::{Rules, Try},
     tune::{Tunings, replay},
 };
@@ -35,6 +37,7 @@ pub struct Level {
     pub sheets: Vec<usize>,
     /// So many deaths lie exactly on the origin that it must stand for "no position".
     pub origin_is_unset: bool,
+    pub doubts: Doubts,
     /// Its knob's value in the tuning that findings are about.
     pub knob_value: Option<f64>,
     /// Its target and limit, for dynamic difficulty.
@@ -46,6 +49,8 @@ pub struct Plan<'a> {
     pub names: &'a Names,
     pub rules: Rules,
     pub survey: Survey,
+    pub remarks: Remarks,
+    pub doubts: GameDoubts,
     pub levels: Vec<Level>,
     pub sheets: Vec<Sheet>,
     pub world_sheet: Option<usize>,
@@ -64,6 +69,7 @@ pub struct Plan<'a> {
 impl<'a> Plan<'a> {
     pub fn new(
         survey: Survey,
+        remarks: Remarks,
         settings: &'a Settings,
         names: &'a Names,
         request: &'a Request,
@@ -72,7 +78,7 @@ impl<'a> Plan<'a> {
         let by_itself = if survey.kinds.contains(Kind::Complete) { Structure::Levels } else { Structure::Arena };
         let structure = settings.structure.unwrap_or(by_itself);
         let gone_after = settings.gone_after.map(|wait| wait.as_micros().min(1 << 60) as i64);
-        let (tags, end) = (names.tag_names(), request.until.unwrap_or(request.now));
+        let (tags, end) = (names.tag_names(), request.until.map_or(request.now, |until| until.min(request.now)));
         let tunings = Tunings::new(&request.tunings, names);
         let versions = order::versions(&survey, None, names);
         let newest =
@@ -82,7 +88,13 @@ impl<'a> Plan<'a> {
         let mut plan = Self {
             settings,
             names,
-            rules: Rules { order: FxHashMap::default(), structure, end, gone_after },
+            rules: Rules {
+                order: FxHashMap::default(),
+                without_players: FxHashSet::default(),
+                structure,
+                end,
+                gone_after,
+            },
             levels: Vec::new(),
             sheets: Vec::new(),
             world_sheet: None,
@@ -95,6 +107,8 @@ impl<'a> Plan<'a> {
             dda: replay::parameters(&tunings),
             tunings,
             quick: request.quick,
+            doubts: GameDoubts::new(&survey, &remarks, settings),
+            remarks,
             survey,
         };
         let mut played = 0;
@@ -126,6 +140,15 @@ impl<'a> Plan<'a> {
             settings.targets =
                 settings.targets.over(&targets::of_preset(self.settings.preset, self.rules.structure, place));
         }
+        let doubts = self.doubts.on(seen);
+        if doubts.no_level {
+            settings.targets = Targets::default();
+        }
+        if doubts.no_player {
+            let Targets { completion_rate, retry_rate, continuation_rate, .. } = &mut settings.targets;
+            (*completion_rate, *retry_rate, *continuation_rate, settings.qualify) = (None, None, None, None);
+            self.rules.without_players.insert(id);
+        }
         let origin_is_unset = seen.origin_deaths >= 5 && seen.origin_deaths * 10 >= seen.deaths;
         let mut extent = seen.extent.clone();
         if seen.origin_deaths > 0 && !origin_is_unset {
@@ -136,8 +159,13 @@ impl<'a> Plan<'a> {
             extent.add(origin, false);
         }
         let side = if self.survey.levels.len() > MANY_LEVELS { 512 } else { 1_024 };
-        let drafting =
-            sheets::Drafting { name, settings: &settings, extent: &extent, deaths: seen.placed_deaths, side };
+        let drafting = sheets::Drafting {
+            name,
+            settings: &settings,
+            extent: &extent,
+            deaths: seen.placed_deaths + seen.placed_fails,
+            side,
+        };
         // A generated level is laid out anew on every run, so its places mean nothing.
         let mappable = self.rules.structure != Structure::Runs || settings.fixed == Some(true);
         let first = self.sheets.len();
@@ -151,6 +179,7 @@ impl<'a> Plan<'a> {
             settings,
             sheets: (first..self.sheets.len()).collect(),
             origin_is_unset,
+            doubts,
             knob_value,
             dda_seconds: replay::level_seconds(&self.tunings, name),
         });
@@ -167,7 +196,7 @@ impl<'a> Plan<'a> {
         }
         let mut extent = extent::Extent::default();
         mapped().for_each(|level| extent.merge(&self.survey.levels[&level.id].extent));
-        let deaths = self.survey.levels.values().map(|level| level.placed_deaths).sum();
+        let deaths = self.survey.levels.values().map(|level| level.placed_deaths + level.placed_fails).sum();
         let settings = LevelSettings { image: None, ..self.settings.maps.clone() };
         let drafting = sheets::Drafting { name: "", settings: &settings, extent: &extent, deaths, side: 1_024 };
         let Some(mut sheet) = drafting.sheets(&|_| Err(String::new()), &mut Vec::new()).into_iter().next() else {

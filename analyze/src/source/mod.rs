@@ -2,7 +2,9 @@
 
 mod cache;
 mod names;
+mod remarks;
 mod sessions;
+mod sign_ins;
 mod stored;
 mod table;
 
@@ -12,8 +14,11 @@ pub use cache::sweep;
 pub use names::{Id, Labels, NONE, Names};
 use playheat_schema::{
     Kind,
+    event::is_lone_session,
+    placeholder::is_placeholder,
     time::{Micros, SECOND},
 };
+pub use remarks::Remarks;
 use serde::Serialize;
 pub use stored::{Stored, load, tunings};
 pub use table::{EventTable, TableBuilder};
@@ -52,7 +57,7 @@ pub struct Session {
 
 #[derive(Clone, Debug)]
 pub struct Player {
-    /// `None` for a session that counts as a player of its own.
+    /// `None`, or a placeholder, for a session that counts as a player of its own.
     pub name: Option<Arc<str>>,
     pub sessions: Vec<Session>,
 }
@@ -68,6 +73,9 @@ pub struct InputCounts {
 pub trait Source: Sync {
     fn names(&self) -> &Names;
     fn input(&self) -> InputCounts;
+    fn remarks(&self) -> Remarks {
+        Remarks::default()
+    }
     fn part_count(&self) -> usize;
     /// One at a time, so that a player's rows stay in the processor's cache while they are worked on.
     fn each_player(&self, part: usize, visit: &mut dyn FnMut(&Player) -> Result<()>) -> Result<()>;
@@ -114,8 +122,15 @@ impl Row {
     #[inline]
     pub fn is_placed(&self) -> bool {
         // Many games log a level's end with a position that was never set.
-        let unset = matches!(self.kind, Kind::Complete | Kind::Quit | Kind::SessionEnd) && self.is_at_origin();
+        let unset =
+            matches!(self.kind, Kind::Complete | Kind::Fail | Kind::Quit | Kind::SessionEnd) && self.is_at_origin();
         self.at.iter().any(|axis| !axis.is_nan()) && !unset
+    }
+
+    /// A death, or a `fail` that says where or why.
+    #[inline]
+    pub(crate) fn is_listed_loss(&self) -> bool {
+        self.kind == Kind::Death || (self.kind == Kind::Fail && (self.is_placed() || self.cause != NONE))
     }
 
     pub fn is_at_origin(&self) -> bool {
@@ -124,6 +139,16 @@ impl Row {
 }
 
 impl Player {
+    pub(crate) fn has_id(&self) -> bool {
+        sign_ins::real(self.name.as_deref()).is_some()
+    }
+
+    /// Whether this is not known to be one person: a file's row that stands alone, or a placeholder's session.
+    pub(crate) fn is_nobody(&self) -> bool {
+        let stands_alone = |session: &Session| is_lone_session(&session.name) || is_placeholder(&session.name);
+        !self.has_id() && self.sessions.iter().all(stands_alone)
+    }
+
     /// The contexts that their events have, some perhaps more than once.
     pub fn contexts(&self) -> Vec<Id> {
         let mut contexts = Vec::new();

@@ -10,8 +10,8 @@ use playheat_tuning::Tuning;
 use rayon::prelude::*;
 
 use super::{
-    Id, InputCounts, Names, Player, Row, Source,
-    cache::{self, CachedDay, Decoded, Folder, Piece},
+    Id, InputCounts, Names, Player, Remarks, Row, Source,
+    cache::{self, CachedDay, Decoded, Folder, Piece, SignIns},
     names::NamesBuilder,
     sessions::{self, Sorted},
 };
@@ -26,6 +26,7 @@ const PART_EVENTS: std::ops::RangeInclusive<u64> = cache::FILE_EVENTS..=2_000_00
 pub struct Stored {
     names: Names,
     input: InputCounts,
+    remarks: Remarks,
     /// Each with the ids in `names` of its own.
     days: Vec<(CachedDay, Vec<Id>)>,
     /// A part is the players whose hashes start with the same so many bits.
@@ -38,7 +39,7 @@ pub struct Stored {
 pub async fn load(db: &mut Db, game: &Game, cache: &Path) -> Result<Stored> {
     let folder = Folder::open(cache, db.uid().await?.simple(), game);
     let erasures = db.erasures().await?;
-    let (mut cached, (repaired, rejected)) = cached_days(db, game, &folder).await?;
+    let (mut cached, (repaired, rejected), remarks) = cached_days(db, game, &folder).await?;
     // An erasure that ran meanwhile could not sweep what was not yet written.
     if db.erasures().await? != erasures {
         cached = cached_days(db, game, &folder).await?.0;
@@ -54,6 +55,7 @@ pub async fn load(db: &mut Db, game: &Game, cache: &Path) -> Result<Stored> {
     Ok(Stored {
         names,
         input: InputCounts { read: events + rejected, repaired, rejected },
+        remarks,
         days: cached
             .into_iter()
             .zip(ids)
@@ -66,19 +68,22 @@ pub async fn load(db: &mut Db, game: &Game, cache: &Path) -> Result<Stored> {
 }
 
 /// With how many events were repaired and rejected.
-async fn cached_days(db: &mut Db, game: &Game, folder: &Folder) -> Result<(Vec<CachedDay>, (u64, u64))> {
+async fn cached_days(db: &mut Db, game: &Game, folder: &Folder) -> Result<(Vec<CachedDay>, (u64, u64), Remarks)> {
     let mut snapshot = db.snapshot(game).await?;
     let (problems, days) = (snapshot.problem_totals().await?, snapshot.days().await?);
-    let found: Vec<_> = days.par_iter().map(|day| CachedDay::open(folder, day)).collect();
+    let (sign_ins, mut remarks) = (SignIns::among(&snapshot.sessions_with_namesakes().await?), Remarks::default());
+    (remarks.sign_ins, remarks.reading) = (sign_ins.count(), snapshot.reading().await?);
+    let found: Vec<_> = days.par_iter().map(|day| CachedDay::open(folder, day, &sign_ins.on(day))).collect();
     let mut cached = Vec::new();
     for (day, found) in days.iter().zip(found) {
         cached.push(match found {
             Some(found) => found,
-            None => cache::fetch(folder, day, &mut snapshot).await?,
+            None => cache::fetch(folder, day, &sign_ins.on(day), &mut snapshot).await?,
         });
     }
     snapshot.close().await?;
-    Ok((cached, problems))
+    cached.iter().for_each(|day| remarks.merge(day.remarks()));
+    Ok((cached, problems, remarks))
 }
 
 /// Every version that was pushed, oldest first.
@@ -95,17 +100,17 @@ impl Stored {
         self.days.iter().try_for_each(|(day, ids)| day.read(part, self.bits, ids, &mut files))?;
         let mut pieces: Vec<_> = files.iter().flat_map(Decoded::pieces).collect();
         // A session that went on past midnight has a piece in each day.
-        pieces.sort_by_key(Piece::sender);
+        pieces.sort_by_key(|piece| (piece.owner(), piece.sender()));
         // Each player takes over the last one's memory, which is still in the processor's cache.
         let (mut spare, mut order) = (Vec::<Vec<Row>>::new(), Vec::new());
         for pieces in pieces.chunk_by(|one, next| one.owner() == next.owner()) {
-            let player = pieces[0].sender().0.map(Arc::from);
             let session = |pieces: &[Piece<'_>]| {
                 let mut rows = spare.pop().unwrap_or_default();
                 rows.clear();
                 order.clear();
                 pieces.iter().for_each(|piece| piece.add_to(&mut rows, &mut order));
-                Sorted::new(player.clone(), pieces[0].sender().1.into(), rows, &order, &self.names)
+                let (player, name, _) = pieces[0].sender();
+                Sorted::new(player.map(Arc::from), name.into(), rows, &order, &self.names)
             };
             let sessions = pieces.chunk_by(|one, next| one.sender() == next.sender()).map(session);
             for player in sessions::players(sessions.collect()) {
@@ -124,6 +129,10 @@ impl Source for Stored {
 
     fn input(&self) -> InputCounts {
         self.input
+    }
+
+    fn remarks(&self) -> Remarks {
+        self.remarks.clone()
     }
 
     fn part_count(&self) -> usize {

@@ -1,12 +1,11 @@
 //! CSV, with any of the usual separators.
 
-use std::{borrow::Cow, io::Read};
+use std::io::Read;
 
-use playheat_schema::{Code, Problem, settings::Input};
+use playheat_schema::{Code, Problem, json::Value, settings::Input};
 
 use super::{
     Fault, Record, Visit,
-    open::text,
     table::{self, HEADER_SEARCH_ROWS, Table},
 };
 
@@ -14,13 +13,13 @@ fn reader<R: Read>(stream: R, separator: u8) -> csv::Reader<R> {
     csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(stream)
 }
 
-fn first_rows(sample: &[u8], separator: u8) -> Vec<Vec<String>> {
-    let rows = reader(sample, separator).into_byte_records().map_while(Result::ok).take(HEADER_SEARCH_ROWS);
-    rows.map(|row| row.iter().map(|cell| text(cell).trim().trim_matches('"').to_owned()).collect()).collect()
+fn first_rows(sample: &str, separator: u8) -> Vec<Vec<String>> {
+    let rows = reader(sample.as_bytes(), separator).into_records().map_while(Result::ok).take(HEADER_SEARCH_ROWS);
+    rows.map(|row| row.iter().map(|cell| cell.trim().trim_matches('"').to_owned()).collect()).collect()
 }
 
 /// The separator, the header, and how many rows come before the data.
-fn layout(sample: &[u8], input: &Input) -> Option<(u8, Vec<String>, usize)> {
+fn layout(sample: &str, input: &Input) -> Option<(u8, Vec<String>, usize)> {
     let candidates = [b'|', b'\t', b';', b','].into_iter().filter_map(|separator| {
         let mut rows = first_rows(sample, separator);
         if !input.columns.is_empty() {
@@ -33,15 +32,15 @@ fn layout(sample: &[u8], input: &Input) -> Option<(u8, Vec<String>, usize)> {
     candidates.max_by_key(|(score, _)| *score).map(|(_, layout)| layout)
 }
 
-pub fn records(sample: &[u8], stream: impl Read, input: &Input, visit: Visit<'_>) -> Result<(), Fault> {
+pub fn records(sample: &str, stream: impl Read, input: &Input, visit: Visit<'_>) -> Result<(), Fault> {
     let Some((separator, header, skipped)) = layout(sample, input) else { return Ok(()) };
     let table = Table::new(header, input);
     let mut reader = reader(LineEnds::new(stream), separator);
-    let (mut row, mut next) = (csv::ByteRecord::new(), csv::ByteRecord::new());
-    let mut read = |into: &mut csv::ByteRecord| {
-        let more = reader.read_byte_record(into).map_err(|error| Fault::at(reader.position().line(), error))?;
+    let (mut row, mut next) = (csv::StringRecord::new(), csv::StringRecord::new());
+    let mut read = |into: &mut csv::StringRecord| {
+        let more = reader.read_record(into).map_err(|error| Fault::at(reader.position().line(), error))?;
         // The reader's own mark is where it began to look, which is before any blank lines.
-        let newlines_inside = into.as_slice().iter().filter(|byte| **byte == b'\n').count() as u64;
+        let newlines_inside = into.as_slice().matches('\n').count() as u64;
         let line = reader.position().line().saturating_sub(newlines_inside + 1).max(1);
         Ok::<_, Fault>((more.then_some((line, newlines_inside)), reader.get_ref().added_newline))
     };
@@ -52,8 +51,8 @@ pub fn records(sample: &[u8], stream: impl Read, input: &Input, visit: Visit<'_>
     let mut all_full_width = input.columns_by_type.is_empty();
     while let Some((line, newlines_inside)) = current {
         let (following, unterminated) = read(&mut next)?;
-        let cells: Vec<Cow<'_, str>> = row.iter().map(text).collect();
-        if following.is_none() && newlines_inside > 1 && cells.last().is_some_and(|cell| cell.ends_with('\n')) {
+        if following.is_none() && newlines_inside > 1 && row.iter().next_back().is_some_and(|cell| cell.ends_with('\n'))
+        {
             return Err(Fault::at(
                 line + 1,
                 "a quote opens here and is never closed, so the rows after it cannot be told apart",
@@ -61,12 +60,14 @@ pub fn records(sample: &[u8], stream: impl Read, input: &Input, visit: Visit<'_>
         }
         let short = row.len() < table.width();
         let cut_off = following.is_none() && unterminated && short && all_full_width;
-        let members = match table.record(cells.iter().map(|cell| table::cell(cell)).collect()) {
+        let members = match table.record(row.iter().map(table::cell).collect()) {
             Some(_) if cut_off => Some(Err(Problem::new(Code::UnreadableRecord, "the last row is cut off"))),
             members => members,
         };
         all_full_width &= !short || members.is_none();
-        if members.is_some_and(|members| visit(Record { line, members, comma_locale: separator == b';' }).is_break()) {
+        let record =
+            members.map(|row| Record { line, content: row.map(Value::Object), comma_locale: separator == b';' });
+        if record.is_some_and(|record| visit(record).is_break()) {
             break;
         }
         std::mem::swap(&mut row, &mut next);
@@ -76,14 +77,14 @@ pub fn records(sample: &[u8], stream: impl Read, input: &Input, visit: Visit<'_>
 }
 
 /// Makes every line end in one `\n`, so that lines are counted alike however the file was saved.
-struct LineEnds<R> {
+pub struct LineEnds<R> {
     stream: R,
     last: u8,
     added_newline: bool,
 }
 
 impl<R> LineEnds<R> {
-    fn new(stream: R) -> Self {
+    pub fn new(stream: R) -> Self {
         Self { stream, last: b'\n', added_newline: false }
     }
 }

@@ -1,103 +1,41 @@
-//! A file's records as events: carrying sessions over, applying defaults, and telling equal rows apart.
+//! A file's rows as events.
 
-use std::{ops::ControlFlow, sync::Arc};
+use std::ops::ControlFlow;
 
 use playheat_schema::{
-    Code, Event, Identity, Problem, Session,
-    event::hashed_key,
+    Code, Event, Identity, Kind, Problem,
     json::{Member, Value, digest_members},
-    ledger::{Ledger, Occurrences, Verdict},
+    ledger::Occurrences,
     problem::excerpt,
-    read::{Draft, FieldLimits, FieldReader, mapping, numbers::Separators},
-    settings::{Decimal, Input},
+    read::{Draft, FieldLimits, FieldReader, numbers::Separators},
+    reading::Reading,
+    settings::Input,
 };
 use playheat_store::write::Reject;
-use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Error, Fault, Progress, Record, SourceFile, open, survey};
+use super::{
+    Error, Fault, Progress, Row, SourceFile,
+    account::Account,
+    columns::{Sample, text_of, value_at},
+    counted_deaths,
+    fit::{Fit, SAMPLE_ROWS},
+    jq::Program,
+    log::{Log, owned},
+    newest_first::NewestFirst,
+    serial_dates,
+    sessions::{Sessions, Unnamed},
+    starter, survey,
+};
 
-/// With this many records and no type among them, the mapping is at fault and not the rows.
-const RECORDS_TO_FIND_A_TYPE: u64 = 1_000;
-const EXAMPLES_SHOWN: usize = 5;
+/// With this many rows and no type among them, the mapping is at fault and not the rows.
+const ROWS_TO_FIND_A_TYPE: u64 = 1_000;
 
 pub enum Item {
     Event { line: u64, event: Event, repairs: Vec<Problem> },
     Reject { line: u64, reject: Reject },
 }
 
-/// What became of the rows read. `stored + duplicates + rejected` is all of them.
-#[derive(Debug, Default)]
-pub struct Tally {
-    pub stored: u64,
-    pub duplicates: u64,
-    pub repaired: u64,
-    pub rejected: u64,
-    /// The first few rejects, and the first repair of each kind, with their files and lines.
-    pub examples: Vec<String>,
-    repairs_shown: Vec<Code>,
-}
-
-impl Tally {
-    pub(super) fn reject(&mut self, file: &SourceFile, line: u64, problem: &Problem) {
-        self.rejected += 1;
-        if self.rejected <= EXAMPLES_SHOWN as u64 {
-            self.examples.push(format!("{}, line {line}: rejected: {problem}", file.path.display()));
-        }
-    }
-
-    pub(super) fn judge(&mut self, file: &SourceFile, line: u64, verdict: Verdict, repairs: &[Problem]) {
-        match verdict.problem() {
-            Some(problem) => self.reject(file, line, &problem),
-            None if verdict == Verdict::Duplicate => self.duplicates += 1,
-            None => {
-                self.stored += 1;
-                self.repaired += u64::from(!repairs.is_empty());
-                for repair in repairs {
-                    if !self.repairs_shown.contains(&repair.code) {
-                        self.repairs_shown.push(repair.code);
-                        self.examples.push(format!("{}, line {line}: repaired: {repair}", file.path.display()));
-                    }
-                }
-            }
-        }
-    }
-}
-
-/// Reads files by the rule that Postgres applies to duplicates, for a report that needs no database.
-pub fn read_distinct(
-    files: &[SourceFile],
-    input: &Input,
-    progress: Progress<'_>,
-    mut keep: impl FnMut(&Event),
-) -> Result<Tally, Error> {
-    let mut tally = Tally::default();
-    let mut ledgers: FxHashMap<u128, Ledger> = FxHashMap::default();
-    let mut contents: FxHashSet<u64> = FxHashSet::default();
-    for file in files {
-        read_events(file, "", input, progress, &mut |item| {
-            match item {
-                Item::Reject { line, reject } => tally.reject(file, line, &reject.problem),
-                Item::Event { line, event, repairs } => {
-                    let session = event.session.key.as_u128();
-                    let verdict = match event.identity {
-                        Identity::Seq(seq) => ledgers.entry(session).or_default().admit(seq, &event, false),
-                        // Within one file, every row's content is its own already.
-                        Identity::Content(digest) if files.len() > 1 && !contents.insert(digest ^ session as u64) => {
-                            Verdict::Duplicate
-                        }
-                        _ => Verdict::New,
-                    };
-                    tally.judge(file, line, verdict, &repairs);
-                    if verdict == Verdict::New {
-                        keep(&event);
-                    }
-                }
-            }
-            ControlFlow::Continue(())
-        })?;
-    }
-    Ok(tally)
-}
+pub(super) type Sink<'s> = &'s mut dyn FnMut(Item) -> ControlFlow<()>;
 
 pub fn read_events(
     file: &SourceFile,
@@ -106,200 +44,263 @@ pub fn read_events(
     progress: Progress<'_>,
     sink: &mut dyn FnMut(Item) -> ControlFlow<()>,
 ) -> Result<(), Error> {
-    let mut read = || {
-        let mut rows = Rows::new(file, game, input)?;
-        let mut fault = None;
-        open::records(&file.path, input, progress, &mut |record| match rows.item(record) {
-            Ok(item) => sink(item),
-            Err(found) => {
-                fault = Some(found);
-                ControlFlow::Break(())
-            }
-        })?;
-        fault.map_or_else(|| rows.check_for_types(), Err)
-    };
-    read().map_err(|fault| fault.in_file(&file.path))
+    Reader::new(game, input, progress)?.read(file, sink).map(drop)
 }
 
-/// A session's name and its player.
-type Sender = (Arc<str>, Option<Arc<str>>);
+/// Reads any number of files with one set of settings.
+pub(super) struct Reader<'r> {
+    game: &'r str,
+    pub input: &'r Input,
+    program: Option<Program>,
+    pub progress: Progress<'r>,
+}
 
+pub(super) struct ReadFile {
+    pub reading: Reading,
+    /// The first release read it otherwise, so rows that it stored would not be known again.
+    pub differs_from_first_release: bool,
+}
+
+impl<'r> Reader<'r> {
+    pub fn new(game: &'r str, input: &'r Input, progress: Progress<'r>) -> Result<Self, Error> {
+        Ok(Self { game, input, program: Program::of(input)?, progress })
+    }
+
+    pub fn log<'l>(&'l self, file: &'l SourceFile) -> Log<'l> {
+        Log { path: &file.path, absolute: &file.absolute, input: self.input, program: self.program.as_ref() }
+    }
+
+    pub fn read(&self, file: &SourceFile, sink: Sink<'_>) -> Result<ReadFile, Error> {
+        self.read_log(file, self.progress, sink).map_err(|fault| fault.in_file(&file.path))
+    }
+
+    /// Reads a file only to learn how it is read, and whether it can be.
+    pub fn rehearse(&self, file: &SourceFile) -> Result<ReadFile, Error> {
+        self.read_log(file, &|_| {}, &mut |_| ControlFlow::Continue(())).map_err(|fault| fault.in_file(&file.path))
+    }
+
+    fn read_log(&self, file: &SourceFile, progress: Progress<'_>, sink: Sink<'_>) -> Result<ReadFile, Fault> {
+        let log = self.log(file);
+        let (mut first_rows, mut begun) = (Vec::new(), None::<Rows<'_>>);
+        let opened = log.rows(progress, &mut |row| {
+            if let Some(rows) = &mut begun {
+                return rows.pass(&row, sink);
+            }
+            first_rows.push(Row { line: row.line, content: row.content.map(owned), comma_locale: row.comma_locale });
+            if first_rows.len() == SAMPLE_ROWS {
+                begun = Some(Rows::begin(log, file, self.game, &first_rows, sink)?);
+            }
+            Ok(begun.as_ref().map_or(ControlFlow::Continue(()), |rows| rows.flow))
+        })?;
+        let mut rows = begun.map_or_else(|| Rows::begin(log, file, self.game, &first_rows, sink), Ok)?;
+        if let Some(newest_first) = rows.newest_first.as_mut().filter(|_| rows.flow.is_continue()) {
+            let _ = newest_first.flush(sink);
+        }
+        rows.check_for_types()?;
+        let is_newly_decoded = opened.encoding.is_some_and(|encoding| {
+            ![encoding_rs::UTF_8, encoding_rs::WINDOWS_1252].contains(&encoding.output_encoding())
+        });
+        let differs_from_first_release = is_newly_decoded || rows.fit.changes_events(self.input);
+        let mut reading = rows.account.finish();
+        reading.merge(opened.reading);
+        if first_rows.is_empty() && self.program.is_some() {
+            tracing::info!("The jq program gives no rows for {}.", file.path.display());
+            reading.note("The jq program gave no rows for at least one file.");
+        }
+        Ok(ReadFile { reading, differs_from_first_release })
+    }
+}
+
+/// One file, once its first rows have said what its columns mean.
 struct Rows<'f> {
-    file: &'f SourceFile,
-    game: &'f str,
-    input: &'f Input,
-    reader: FieldReader,
-    /// The defaults, less the three that apply only after carry-over, which `fallback` has.
+    log: Log<'f>,
+    fit: Fit,
+    fields: FieldReader,
+    /// The defaults, less the three that apply only after carry-over.
     base: Draft,
-    fallback: Draft,
+    sessions: Sessions<'f>,
+    unnamed: Option<Unnamed>,
     occurrences: Occurrences,
-    previous: Option<Sender>,
-    session_of_player: FxHashMap<Arc<str>, Arc<str>>,
-    sessions_with_a_level: FxHashSet<u128>,
-    outcomes_alone: Option<bool>,
-    file_session: Option<Arc<Session>>,
+    account: Account,
+    newest_first: Option<NewestFirst>,
     untyped: u64,
     any_typed: bool,
+    /// The last row's, for their memory.
+    items: Vec<Item>,
+    flow: ControlFlow<()>,
 }
 
 impl<'f> Rows<'f> {
-    fn new(file: &'f SourceFile, game: &'f str, input: &'f Input) -> Result<Self, Fault> {
-        let reader = FieldReader::new(game.into(), input.clone(), FieldLimits::default());
-        let fallback = reader
-            .defaults()
-            .map_err(|problem| Fault { line: None, reason: format!("[input] defaults: {problem}") })?;
-        let mut base = fallback.clone();
+    fn begin(
+        log: Log<'f>,
+        file: &'f SourceFile,
+        game: &'f str,
+        first_rows: &[Row<'_>],
+        sink: Sink<'_>,
+    ) -> Result<Self, Fault> {
+        let sample = Sample::new(first_rows.iter().filter_map(|row| row.content.as_deref().ok()).collect());
+        let fit = Fit::new(&log, &sample)?;
+        let fields = FieldReader::new(game.into(), fit.input.clone(), FieldLimits::default());
+        let defaults = fields.defaults().map_err(|problem| Fault::new(format!("[input] defaults: {problem}")))?;
+        let mut base = defaults.clone();
         (base.session, base.player, base.level) = (None, None, None);
-        Ok(Self {
-            file,
-            game,
-            input,
-            reader,
+        let mut rows = Self {
+            log,
+            account: Account::new(&fit, &sample),
+            fit,
+            fields,
             base,
-            fallback,
+            sessions: Sessions::new(file, game, defaults, log.program.is_some()),
+            unnamed: None,
             occurrences: Occurrences::default(),
-            previous: None,
-            session_of_player: FxHashMap::default(),
-            sessions_with_a_level: FxHashSet::default(),
-            outcomes_alone: None,
-            file_session: None,
+            newest_first: None,
             untyped: 0,
             any_typed: false,
-        })
+            items: Vec::new(),
+            flow: ControlFlow::Continue(()),
+        };
+        let mut read = Vec::with_capacity(first_rows.len());
+        for row in first_rows {
+            rows.read(row)?;
+            read.push(std::mem::take(&mut rows.items));
+        }
+        serial_dates::check(&read, log.input, &mut rows.account.reading)?;
+        rows.newest_first = NewestFirst::of(&read);
+        if rows.newest_first.is_some() {
+            rows.account
+                .reading
+                .note("The newest row comes first, so rows of equal time were read from the bottom up.");
+        }
+        rows.flow = read.into_iter().try_for_each(|items| {
+            rows.items = items;
+            rows.hand_on(sink)
+        });
+        Ok(rows)
     }
 
-    fn item(&mut self, Record { line, members, comma_locale }: Record<'_>) -> Result<Item, Fault> {
-        let mut record = match members {
-            Ok(record) => record,
-            Err(problem) => {
-                return Ok(Item::Reject {
-                    line,
-                    reject: Reject { problem, session: None, player: None, body: String::new() },
-                });
+    fn pass(&mut self, row: &Row<'_>, sink: Sink<'_>) -> Result<ControlFlow<()>, Fault> {
+        self.read(row)?;
+        self.flow = self.hand_on(sink);
+        Ok(self.flow)
+    }
+
+    fn hand_on(&mut self, sink: Sink<'_>) -> ControlFlow<()> {
+        match &mut self.newest_first {
+            Some(newest_first) => newest_first.push(std::mem::take(&mut self.items), sink),
+            None => self.items.drain(..).try_for_each(sink),
+        }
+    }
+
+    /// Adds the row's events, or its reject, to `items`.
+    fn read(&mut self, &Row { line, ref content, comma_locale }: &Row<'_>) -> Result<(), Fault> {
+        let reject = match content {
+            Err(problem) => Reject { problem: problem.clone(), session: None, player: None, body: String::new() },
+            Ok(row) => {
+                if self.fields.separators == Separators::Ungrouped {
+                    self.fields.separators = Separators::Undecided { doubt_points: comma_locale };
+                }
+                match self.add_events(row, line)? {
+                    Ok(()) => return Ok(()),
+                    Err(problem) => self.reject(row, problem)?,
+                }
             }
         };
-        self.input.drop.iter().for_each(|path| mapping::remove(&mut record, path));
-        if self.reader.separators == Separators::Ungrouped {
-            self.reader.separators = Separators::Undecided { doubt_points: comma_locale };
-        }
-        let digest = self.occurrences.number(digest_members(record.iter(), 0));
-        let read = match self.read(&record, line)? {
-            Ok(draft) => self.event(draft, digest)?,
-            Err(problem) => Err(problem),
+        self.items.push(Item::Reject { line, reject });
+        Ok(())
+    }
+
+    fn add_events(&mut self, row: &[Member<'_>], line: u64) -> Result<Result<(), Problem>, Fault> {
+        let digest = self.occurrences.number(digest_members(row.iter(), 0));
+        let type_column = self.account.add_row(row, &self.fit.input);
+        let mut draft = match self.draft(row, line)? {
+            Ok(draft) => draft,
+            Err(problem) => return Ok(Err(problem)),
         };
-        let problem = match read {
-            Ok((event, repairs)) => {
-                self.any_typed = true;
-                return Ok(Item::Event { line, event, repairs });
+        self.sessions.carry(&mut draft);
+        let unnamed = if draft.session.is_none() { Some(self.unnamed(&draft)?) } else { None };
+        draft.session = draft.session.or_else(|| Some(self.sessions.name(unnamed?, digest)));
+        let mut read = || {
+            let (input, outcomes) = (&self.fit.input, &self.fit.outcomes);
+            let nested =
+                input.fields.get("type").filter(|_| type_column.is_none()).and_then(|path| value_at(row, path));
+            let name = type_column.map(|at| &row[at].1).or(nested.as_ref()).and_then(text_of);
+            let outcome = outcomes.read(name, row, input);
+            outcome.iter().for_each(|outcome| outcome.apply(&mut draft));
+            let (mut event, mut repairs) = self.fields.finish(&mut draft, None)?;
+            if event.identity == Identity::Unknown {
+                event.identity = Identity::Content(digest);
             }
-            Err(problem) => problem,
+            unnamed.into_iter().for_each(|unnamed| self.sessions.key_by_file(&mut event, unnamed, digest));
+            self.sessions.fill_level(&mut event);
+            repairs.extend(broken_text(&event));
+            if let Some(column) = &outcomes.deaths {
+                let before = counted_deaths::before(&event, value_at(row, column), digest)?;
+                let deaths = before.iter().filter(|event| event.kind() == Kind::Death).count();
+                self.account.add_events(&format!("{column} (counted)"), "death", || true, deaths as u64);
+                self.items.extend(before.into_iter().map(|event| Item::Event { line, event, repairs: Vec::new() }));
+            }
+            let label = outcome.and_then(|outcome| outcome.label(name));
+            let theirs = label.as_deref().or(name).unwrap_or("(no name)");
+            self.account.add_events(theirs, &event.type_name, || input.types.contains_key(theirs), 1);
+            self.items.push(Item::Event { line, event, repairs });
+            self.any_typed = true;
+            Ok(())
         };
-        self.untyped += u64::from(problem.code == Code::MissingType);
-        if self.untyped == RECORDS_TO_FIND_A_TYPE {
-            self.check_for_types()?;
-        }
-        let mut sender = self.reader.sender(&record, None);
-        // The rows after a rejected one still belong to the session that it named.
-        if sender.session.is_some() {
-            self.carry_sender(&mut sender);
-        }
-        let body = excerpt(&Value::Object(record).to_json(), Reject::BODY_BYTES).to_owned();
-        Ok(Item::Reject { line, reject: Reject { problem, session: sender.session, player: sender.player, body } })
+        Ok(read())
     }
 
     /// A value that could be read two ways is settled by the rest of the file, or stops the import.
-    fn read(&mut self, record: &[Member<'_>], line: u64) -> Result<Result<Draft, Problem>, Fault> {
+    fn draft(&mut self, row: &[Member<'_>], line: u64) -> Result<Result<Draft, Problem>, Fault> {
         loop {
-            let problem = match self.reader.read(record, &self.base) {
+            let problem = match self.fields.read(row, &self.base) {
                 Err(problem) if matches!(problem.code, Code::AmbiguousDate | Code::AmbiguousNumber) => problem,
                 read => return Ok(read),
             };
             let undecided = || Fault::at(line, &problem);
             if problem.code == Code::AmbiguousDate {
-                self.reader.date_order = Some(survey::date_order(&self.file.path, self.input)?.ok_or_else(undecided)?);
+                self.fields.date_order = Some(survey::date_order(&self.log, &self.fit)?.ok_or_else(undecided)?);
             } else {
-                let decimal: Decimal = survey::decimal(&self.file.path, self.input)?.ok_or_else(undecided)?;
-                self.reader.separators = Separators::Known(decimal);
+                self.fields.separators =
+                    Separators::Known(survey::decimal(&self.log, &self.fit)?.ok_or_else(undecided)?);
             }
         }
     }
 
-    fn carry_sender(&mut self, draft: &mut Draft) {
-        match (&draft.session, &draft.player) {
-            (Some(session), Some(player)) if self.session_of_player.get(player) != Some(session) => {
-                self.session_of_player.insert(player.clone(), session.clone());
-            }
-            (Some(_), _) => {}
-            (None, Some(player)) => {
-                let unowned = self.previous.as_ref().filter(|(_, player)| player.is_none()).map(|(session, _)| session);
-                let session = self.session_of_player.get(player).or(unowned).or(self.fallback.session.as_ref());
-                draft.session = Some(session.unwrap_or(player).clone());
-                return;
-            }
-            (None, None) => {
-                (draft.session, draft.player) =
-                    self.previous.clone().map_or((None, None), |(session, player)| (Some(session), player))
-            }
+    fn unnamed(&mut self, draft: &Draft) -> Result<Unnamed, Fault> {
+        if let Some(unnamed) = self.unnamed {
+            return Ok(unnamed);
         }
-        self.previous = draft.session.clone().map(|session| (session, draft.player.clone()));
+        let (unnamed, note) = match (survey::is_outcomes_alone(&self.log, &self.fit)?, &draft.player) {
+            (true, _) => (Unnamed::Row, "Rows name no session or player, so each stands alone."),
+            (false, None) => (Unnamed::File, "Rows name no session or player, so each file is one player's session."),
+            (false, Some(_)) => (Unnamed::File, "Rows name no session, so each file is a session."),
+        };
+        self.account.reading.note(note);
+        Ok(*self.unnamed.insert(unnamed))
     }
 
-    fn event(&mut self, mut draft: Draft, digest: u64) -> Result<Result<(Event, Vec<Problem>), Problem>, Fault> {
-        self.carry_sender(&mut draft);
-        draft.player = draft.player.or_else(|| self.fallback.player.clone());
-        draft.session = draft.session.or_else(|| self.fallback.session.clone());
-        let mut named_by_file = false;
-        if draft.session.is_none() {
-            let alone =
-                self.outcomes_alone.map_or_else(|| survey::is_outcomes_alone(&self.file.path, self.input), Ok)?;
-            (self.outcomes_alone, named_by_file) = (Some(alone), true);
-            let name = &self.file.name;
-            draft.session = Some(if alone { format!("{name}#{digest:016x}").into() } else { name.as_str().into() });
+    fn reject(&mut self, row: &[Member<'_>], problem: Problem) -> Result<Reject, Fault> {
+        self.untyped += u64::from(problem.code == Code::MissingType);
+        if self.untyped == ROWS_TO_FIND_A_TYPE {
+            self.check_for_types()?;
         }
-        Ok(self.reader.finish(&mut draft, None).map(|(mut event, repairs)| {
-            if event.identity == Identity::Unknown {
-                event.identity = Identity::Content(digest);
-            }
-            if named_by_file {
-                // By the whole path, so that two testers' `log.csv` stay apart, and by the first row, for a log that is overwritten.
-                let Session { name, player, .. } = &*event.session;
-                let key =
-                    || hashed_key(&["file", self.game, &self.file.absolute.to_string_lossy(), &digest.to_string()]);
-                let session = || Arc::new(Session { key: key(), name: name.clone(), player: player.clone() });
-                event.session = if self.outcomes_alone == Some(true) {
-                    session()
-                } else {
-                    self.file_session.get_or_insert_with(session).clone()
-                };
-            }
-            match (&event.level, &self.fallback.level) {
-                (Some(_), Some(_)) => drop(self.sessions_with_a_level.insert(event.session.key.as_u128())),
-                (None, Some(level)) if !self.sessions_with_a_level.contains(&event.session.key.as_u128()) => {
-                    event.level = Some(level.clone())
-                }
-                _ => {}
-            }
-            (event, repairs)
-        }))
+        let sender = self.fields.sender(row, None);
+        // The rows after a rejected one still belong to the session that it named.
+        if sender.session.is_some() {
+            self.sessions.carry(&mut sender.clone());
+        }
+        let body = excerpt(&Value::Object(row.to_vec()).to_json(), Reject::BODY_BYTES).to_owned();
+        Ok(Reject { problem, session: sender.session, player: sender.player, body })
     }
 
     fn check_for_types(&self) -> Result<(), Fault> {
-        if self.any_typed || self.untyped == 0 {
-            return Ok(());
-        }
-        let mut outline = survey::Outline::default();
-        survey::outline(&self.file.path, self.input, &mut outline)?;
-        let columns: Vec<_> = outline.columns.iter().take(40).map(|(name, ..)| name.as_str()).collect();
-        let reason = format!(
-            "no column says what type each event is. The columns are: {}.\n\
-             Name the one that does in playheat.toml, or say what every row is:\n\n\
-             [input]\n\
-             fields = {{ type = \"COLUMN\" }}\n\
-             # or: defaults = {{ type = \"death\" }}\n\
-             # or, for a file with no header: columns = [\"type\", \"session\", \"time\"]\n\n\
-             Events that are grouped by kind in separate lists need a file for each list.",
-            columns.join(", ")
-        );
-        Err(Fault { line: None, reason })
+        if self.any_typed || self.untyped == 0 { Ok(()) } else { Err(Fault::new(starter::for_no_type(&self.log)?)) }
     }
+}
+
+/// Bytes that the file's encoding has no letter for would otherwise garble a name in silence.
+fn broken_text(event: &Event) -> Option<Problem> {
+    let names = [Some(&*event.type_name), event.level.as_deref(), event.cause.as_deref(), event.name.as_deref()];
+    let broken = names.into_iter().flatten().find(|name| !name.is_ascii() && name.contains('\u{fffd}'))?;
+    Some(Problem::new(Code::BadText, format!("\"{broken}\" has a broken character; save the file as UTF-8")))
 }

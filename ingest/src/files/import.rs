@@ -2,13 +2,13 @@
 
 use std::{fs::File, ops::ControlFlow};
 
-use playheat_schema::{Problem, settings::Input};
+use playheat_schema::{Problem, reading::Reading, settings::Input};
 use playheat_store::{
     Db, Game, Import,
     write::{Batch, Writer},
 };
 
-use super::{Error, Fault, Item, Progress, SourceFile, Tally, read_events};
+use super::{Error, Fault, Item, Progress, SourceFile, Tally, events::Reader, unmatched};
 
 const ROWS_PER_TRANSACTION: usize = 10_000;
 
@@ -28,13 +28,22 @@ pub async fn import(
     replace: bool,
     progress: Progress<'_>,
 ) -> Result<Tally, Error> {
+    let reader = Reader::new(&game.name, input, progress)?;
+    if replace {
+        // What is there is only removed for files that can be read to their ends.
+        let mut rehearsed = Tally::default();
+        for file in files {
+            rehearsed.reading.merge(reader.rehearse(file)?.reading);
+        }
+        unmatched::check(&reader, files, &rehearsed)?;
+    }
     // Every file is checked, and undone if asked, before any is read: one file's rows may be another's duplicates.
     let fingerprints = files.iter().map(fingerprint).collect::<Result<Vec<_>, _>>()?;
     for (file, fingerprint) in files.iter().zip(&fingerprints) {
-        prepare(db, game, file, fingerprint, input, replace).await?;
+        prepare(db, game, file, fingerprint, &reader, replace).await?;
     }
     let mut writer = Writer::new(db.address().connect().await?).await?;
-    let mut tally = Tally::default();
+    let (mut tally, mut begun) = (Tally::default(), Vec::new());
     for (file, (path, content)) in files.iter().zip(fingerprints) {
         // What was removed to be replaced must get its replacement.
         if !replace {
@@ -42,19 +51,25 @@ pub async fn import(
         }
         let (import, first_path) = match earlier_imports(db, game, &path, content).await?.into_iter().next() {
             Some(earlier) => (earlier.id, earlier.path),
-            None => (db.begin_import(game, &path, content, &input.fingerprint()).await?, path),
+            None => (*begun.push_mut(db.begin_import(game, &path, content, &input.fingerprint()).await?), path),
         };
         let file = &SourceFile { absolute: first_path.into(), ..file.clone() };
         let before = (tally.repaired, tally.rejected);
-        let outcome =
-            copy_file(&mut writer, &Batch::new(game.clone(), Some(import)), file, input, progress, &mut tally);
+        let read = copy_file(&mut writer, &Batch::new(game.clone(), Some(import)), file, &reader, &mut tally);
         let recorded = db.finish_import(import, content, tally.repaired - before.0, tally.rejected - before.1).await;
-        outcome?;
+        let reading = read?;
         recorded?;
+        db.keep_reading(import, &reading).await?;
+        tally.reading.merge(reading);
+    }
+    // Only the last row can show that a mapping matches nothing, and by then the others are stored without it.
+    let matched = unmatched::check(&reader, files, &tally);
+    for import in begun.into_iter().filter(|_| matched.is_err()) {
+        db.undo_import(game, import).await?;
     }
     db.fold_changes().await?;
     db.trim_rejects().await?;
-    Ok(tally)
+    matched.map(|()| tally)
 }
 
 /// The file's path, and a hash of all its bytes.
@@ -77,24 +92,25 @@ async fn prepare(
     game: &Game,
     file: &SourceFile,
     (path, content): &(String, i64),
-    input: &Input,
+    reader: &Reader<'_>,
     replace: bool,
 ) -> Result<(), Error> {
-    if replace {
-        // What is there is only removed for a file that can be read to its end.
-        read_events(file, &game.name, input, &|_| {}, &mut |_| ControlFlow::Continue(()))?;
-    }
     for earlier in earlier_imports(db, game, path, *content).await? {
-        let remapped = earlier.mapping != input.fingerprint();
-        if replace || (remapped && !db.import_stored_anything(earlier.id).await?) {
+        let why = if earlier.mapping != reader.input.fingerprint() {
+            Some("with other [input] settings")
+        } else if !replace && !db.has_reading(earlier.id).await? && reader.rehearse(file)?.differs_from_first_release {
+            Some("by an earlier playheat, which read it otherwise")
+        } else {
+            None
+        };
+        if replace || (why.is_some() && !db.import_stored_anything(earlier.id).await?) {
             let events = db.undo_import(game, earlier.id).await?;
             if events > 0 {
                 tracing::info!("removed {events} events that were imported from {}", earlier.path);
             }
-        } else if remapped {
-            let reason =
-                "this file was imported with other [input] settings; add --replace to redo that import".to_owned();
-            return Err(Fault { line: None, reason }.in_file(&file.path));
+        } else if let Some(why) = why {
+            let reason = format!("this file was imported {why}; add --replace to redo that import");
+            return Err(Fault::new(reason).in_file(&file.path));
         }
     }
     Ok(())
@@ -105,10 +121,9 @@ fn copy_file(
     writer: &mut Writer,
     empty: &Batch,
     file: &SourceFile,
-    input: &Input,
-    progress: Progress<'_>,
+    reader: &Reader<'_>,
     tally: &mut Tally,
-) -> Result<(), Error> {
+) -> Result<Reading, Error> {
     let (sender, stretches) = std::sync::mpsc::sync_channel(1);
     let fresh = || Stretch {
         batch: Batch::new(empty.game.clone(), empty.import),
@@ -117,7 +132,7 @@ fn copy_file(
     };
     let read = move || {
         let mut stretch = fresh();
-        read_events(file, &empty.game.name, input, progress, &mut |item| {
+        let read = reader.read(file, &mut |item| {
             match item {
                 Item::Event { line, event, repairs } => {
                     stretch.batch.events.push(event);
@@ -137,11 +152,11 @@ fn copy_file(
         })?;
         // If the writer has failed, its error is the one reported.
         let _ = sender.send(stretch);
-        Ok(())
+        Ok(read.reading)
     };
     tokio::task::block_in_place(|| {
         std::thread::scope(|scope| {
-            let reader = scope.spawn(read);
+            let reading = scope.spawn(read);
             for Stretch { batch, events, reject_lines } in stretches {
                 let verdicts =
                     tokio::runtime::Handle::current().block_on(writer.write(&[&batch])).map_err(|error| {
@@ -159,7 +174,7 @@ fn copy_file(
                     .zip(&verdicts[0])
                     .for_each(|((line, repairs), verdict)| tally.judge(file, *line, *verdict, repairs));
             }
-            reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            reading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })
     })
 }

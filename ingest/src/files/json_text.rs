@@ -4,95 +4,108 @@ use std::{io::BufRead, ops::ControlFlow};
 
 use playheat_schema::{
     Code, Problem,
-    json::{self, Parser, Value},
+    json::{self, Parser},
     read::names::Field,
+    settings::Input,
 };
 
-use super::{Fault, Record, Visit, open::text};
+use super::{Fault, MAX_DEPTH, Record, Visit, collections};
 use crate::envelope;
 
-const MAX_DEPTH: usize = 32;
+const UNCLOSED: &str = "the array is never closed, so the file may be cut off";
 
-/// A CSV may start with a bracket too, as in `[time],x,y`.
-pub fn looks_like(sample: &[u8]) -> bool {
-    let lines = sample.split(|byte| *byte == b'\n').skip_while(|line| is_remark(line));
-    let mut letters = lines.flatten().filter(|byte| !byte.is_ascii_whitespace());
-    matches!((letters.next(), letters.next()), (Some(b'{'), _) | (Some(b'['), Some(b'{' | b']') | None))
+/// A CSV may start with a bracket too, as in `[time],x,y`. Only a program can make rows of anything but objects.
+pub fn looks_like(sample: &str, input: &Input) -> bool {
+    let lines = sample.split('\n').skip_while(|line| is_remark(line));
+    let mut letters = lines.flat_map(str::bytes).filter(|byte| !byte.is_ascii_whitespace());
+    match (letters.next(), letters.next()) {
+        (Some(b'{'), _) | (Some(b'['), Some(b'{' | b']') | None) => true,
+        (Some(b'['), Some(b'n')) => sample.trim_start_matches(|letter| letter != 'n').starts_with("null"),
+        (Some(b'['), _) if input.jq.is_some() => {
+            Parser::new(sample, MAX_DEPTH).value().err().is_none_or(|error| error.fault == json::Fault::CutOff)
+        }
+        _ => false,
+    }
 }
 
 /// A comment or a Markdown fence above the JSON, which is then rejected as the one line that it is.
-fn is_remark(line: &[u8]) -> bool {
-    ["#", "//", "```"].iter().any(|start| line.starts_with(start.as_bytes()))
+fn is_remark(line: &str) -> bool {
+    ["#", "//", "```"].iter().any(|start| line.starts_with(start))
 }
 
-pub fn records(sample: &[u8], stream: impl BufRead, visit: Visit<'_>) -> Result<(), Fault> {
-    let sample = text(sample);
-    let first_lines =
-        || sample.split(['\n', '\r']).filter(|line| !line.trim().is_empty() && !is_remark(line.as_bytes())).take(2);
-    let line_by_line = first_lines()
-        .all(|line| line.trim_start().starts_with('{') && !line.trim_end().ends_with(['[', '{']))
-        && first_lines().any(|line| json::parse(line, MAX_DEPTH).is_ok());
-    if line_by_line { by_line(stream, visit) } else { by_brace(stream, visit) }
+pub fn records(sample: &str, stream: impl BufRead, input: &Input, visit: Visit<'_>) -> Result<(), Fault> {
+    let first_lines = sample.split(['\n', '\r']).filter(|line| !line.trim().is_empty() && !is_remark(line)).take(2);
+    let first_lines: Vec<&str> = first_lines.collect();
+    let whole_lines = first_lines.iter().filter(|line| json::parse(line, MAX_DEPTH).is_ok()).count();
+    let is_object = |line: &&str| line.trim_start().starts_with('{') && !line.trim_end().ends_with(['[', '{']);
+    let is_lines = (whole_lines > 0 && first_lines.iter().all(is_object)) || (whole_lines == 2 && input.jq.is_some());
+    let visit = &mut |bytes: &[u8], line| visit_text(&String::from_utf8_lossy(bytes), line, input, visit);
+    if is_lines { by_line(stream, visit) } else { by_brace(stream, visit) }
 }
+
+type VisitText<'v> = &'v mut dyn FnMut(&[u8], u64) -> ControlFlow<()>;
 
 /// A broken line costs only itself.
-fn by_line(mut stream: impl BufRead, visit: Visit<'_>) -> Result<(), Fault> {
+fn by_line(mut stream: impl BufRead, visit: VisitText<'_>) -> Result<(), Fault> {
     let mut bytes = Vec::new();
     for line in 1.. {
         bytes.clear();
         let length = stream.read_until(b'\n', &mut bytes).map_err(|error| Fault::at(line, error))?;
-        if length == 0 || visit_text(&bytes, line, visit).is_break() {
+        if length == 0 || visit(&bytes, line).is_break() {
             break;
         }
     }
     Ok(())
 }
 
-/// Cuts the stream into its outermost objects, so that an array of any length streams.
-fn by_brace(stream: impl BufRead, visit: Visit<'_>) -> Result<(), Fault> {
-    let (mut line, mut first_line, mut depth, mut lists) = (1, 1, 0_usize, 0_i64);
+/// Cuts the stream into its outermost objects, or its array's elements, so that an array of any length streams.
+fn by_brace(stream: impl BufRead, visit: VisitText<'_>) -> Result<(), Fault> {
+    let (mut line, mut first_line, mut depth, mut in_list) = (1, 1, 0_usize, false);
     let (mut in_text, mut escaped) = (false, false);
-    let mut object = Vec::new();
+    let mut value = Vec::new();
     for byte in stream.bytes() {
         let byte = byte.map_err(|error| Fault::at(line, error))?;
         line += u64::from(byte == b'\n');
-        if depth == 0 {
+        let is_between = depth == 0 && !in_text && b",] \t\r\n\0\x1a".contains(&byte);
+        if is_between {
+            in_list &= byte != b']';
+        } else if value.is_empty() && byte == b'[' && !in_list {
+            in_list = true;
+        } else {
+            if value.is_empty() && byte != b'{' && !in_list {
+                return Err(Fault::at(line, "expected a JSON object, starting with `{`"));
+            }
+            first_line = if value.is_empty() { line } else { first_line };
+            value.push(byte);
             match byte {
-                b'{' => first_line = line,
-                b'[' | b']' | b',' | b' ' | b'\t' | b'\r' | b'\n' | 0 | 0x1a => {
-                    lists += i64::from(byte == b'[') - i64::from(byte == b']');
-                    continue;
-                }
-                _ => return Err(Fault::at(line, "expected a JSON object, starting with `{`")),
+                _ if escaped => escaped = false,
+                b'\\' if in_text => escaped = true,
+                b'"' => in_text = !in_text,
+                // An object is closed by braces alone, so that a bracket missing inside it costs only that object.
+                b'{' | b'[' if !in_text && byte == value[0] => depth += 1,
+                b'}' if !in_text && value[0] == b'{' => depth -= 1,
+                b']' if !in_text && value[0] == b'[' => depth -= 1,
+                _ => {}
             }
         }
-        object.push(byte);
-        match byte {
-            _ if escaped => escaped = false,
-            b'\\' if in_text => escaped = true,
-            b'"' => in_text = !in_text,
-            b'{' if !in_text => depth += 1,
-            b'}' if !in_text => depth -= 1,
-            _ => {}
-        }
-        if depth == 0 {
-            if visit_text(&object, first_line, visit).is_break() {
+        let is_whole = is_between || (depth == 0 && matches!(value.first(), Some(b'{' | b'[')));
+        if is_whole && !value.is_empty() {
+            // Firebase writes null for an index that is not in use.
+            if value != b"null" && visit(&value, first_line).is_break() {
                 return Ok(());
             }
-            object.clear();
+            value.clear();
         }
     }
-    if object.is_empty() && lists > 0 {
-        let problem = Problem::new(Code::UnreadableRecord, "the array is never closed, so the file may be cut off");
-        let _ = visit(Record { line, members: Err(problem), comma_locale: false });
-    }
-    // An object that is broken before its end has swallowed all those after it.
-    match json::parse(&text(&object), MAX_DEPTH) {
+    // A value that is broken before its end has swallowed all those after it.
+    let rest = String::from_utf8_lossy(&value);
+    match json::parse(&rest, MAX_DEPTH) {
         Err(error) if error.fault != json::Fault::CutOff => {
-            Err(Fault::at(line_of(&text(&object), error.offset, first_line), error.fault))
+            Err(Fault::at(line_of(&rest, error.offset, first_line), error.fault))
         }
         _ => {
-            let _ = visit_text(&object, first_line, visit);
+            // An array that is never closed is one reject, as a record that is cut off is.
+            let _ = if value.is_empty() && in_list { visit(b"[", line) } else { visit(&value, first_line) };
             Ok(())
         }
     }
@@ -102,47 +115,30 @@ fn line_of(text: &str, offset: usize, first_line: u64) -> u64 {
     first_line + text.bytes().take(offset).filter(|byte| *byte == b'\n').count() as u64
 }
 
-fn visit_text(bytes: &[u8], line: u64, visit: Visit<'_>) -> ControlFlow<()> {
-    let text = text(bytes);
+fn visit_text(text: &str, line: u64, input: &Input, visit: Visit<'_>) -> ControlFlow<()> {
     let text = text.trim_start_matches('\u{feff}').trim_end_matches([',', '\n', '\r', ' ', '\u{1a}']);
     let mut parser = Parser::new(text, MAX_DEPTH);
     while !parser.at_end() {
-        let (mut shared, events) = match parser.value() {
-            Ok(value) => envelope::open(value, "events"),
+        let value = match parser.value() {
+            Ok(value) => value,
             Err(error) => {
-                let problem = Problem::new(Code::UnreadableRecord, error.fault.to_string());
-                return visit(Record {
-                    line: line_of(text, error.offset, line),
-                    members: Err(problem),
-                    comma_locale: false,
-                });
+                let why = if text == "[" { UNCLOSED.to_owned() } else { error.fault.to_string() };
+                return visit(Record::at(
+                    line_of(text, error.offset, line),
+                    Err(Problem::new(Code::UnreadableRecord, why)),
+                ));
             }
         };
+        if input.jq.is_some() {
+            visit(Record::at(line, Ok(value)))?;
+            continue;
+        }
+        let (mut shared, events) = envelope::open(value, "events");
         // A saved request's key is not data, and a batch's own number is not its events'.
         shared.retain(|(name, _)| name != "key" && !Field::Seq.is_named(name));
         for event in events {
-            let members = match event {
-                Value::Object(own) => Ok(inherit(own, &shared)),
-                other => Err(envelope::not_an_object(&other)),
-            };
-            visit(Record { line, members, comma_locale: false })?;
+            collections::open(event, &shared, input, &mut |content| visit(Record::at(line, content)))?;
         }
     }
     ControlFlow::Continue(())
-}
-
-fn inherit<'a>(mut own: Vec<json::Member<'a>>, shared: &[json::Member<'a>]) -> Vec<json::Member<'a>> {
-    let field = |name: &str| Field::recognise(name).map(|(field, _)| field);
-    for (name, value) in shared {
-        let ours = field(name);
-        let rival =
-            own.iter_mut().find(|(own_name, _)| own_name == name || (ours.is_some() && field(own_name) == ours));
-        match (rival, value) {
-            (None, _) => own.push((name.clone(), value.clone())),
-            (Some((_, own_value)), _) if own_value.is_absent() => *own_value = value.clone(),
-            (Some((_, Value::Object(own_bag))), Value::Object(bag)) => drop(own_bag.splice(..0, bag.iter().cloned())),
-            (Some(_), _) => {}
-        }
-    }
-    own
 }

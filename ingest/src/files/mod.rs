@@ -1,24 +1,53 @@
 //! Events from files: CSV and its kin, JSON, xlsx and Parquet, gzipped or not. The content decides the format.
+//!
+//! A file holds records (`open`), a record gives rows (`log`), the first rows decide what the columns mean (`fit`),
+//! and a row becomes events (`events`).
 
+mod account;
+mod collections;
+mod columns;
+mod counted_deaths;
 mod delimited;
+mod distinct;
 mod events;
+mod fit;
 mod import;
+mod jq;
 mod json_text;
+mod log;
+mod newest_first;
 mod open;
+mod outcomes;
 mod parquet_file;
+mod repeated_sheets;
+mod serial_dates;
+mod sessions;
 mod spreadsheet;
+mod starter;
 mod survey;
 mod table;
+mod tally;
+mod text;
+mod unmatched;
 mod walk;
 
 use std::{ops::ControlFlow, path::PathBuf};
 
-pub use events::{Item, Tally, read_distinct, read_events};
+pub use distinct::read_distinct;
+pub use events::{Item, read_events};
 pub use import::import;
-pub use open::{Progress, whole_text};
-use playheat_schema::{Problem, json::Member};
+pub use open::Progress;
+use playheat_schema::{
+    Problem,
+    json::{Member, Value},
+};
 pub use survey::{Outline, outline};
+pub use tally::Tally;
+pub use text::whole_text;
 pub use walk::{SourceFile, find};
+
+/// How deep JSON may nest.
+const MAX_DEPTH: usize = 32;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -36,6 +65,10 @@ struct Fault {
 }
 
 impl Fault {
+    fn new(reason: impl ToString) -> Self {
+        Self { line: None, reason: reason.to_string() }
+    }
+
     fn at(line: u64, reason: impl ToString) -> Self {
         Self { line: Some(line), reason: reason.to_string() }
     }
@@ -47,16 +80,27 @@ impl Fault {
 
 impl<E: std::error::Error> From<E> for Fault {
     fn from(error: E) -> Self {
-        Self { line: None, reason: error.to_string() }
+        Self::new(error)
     }
 }
 
-/// One row or object of a file, before its fields are read.
-struct Record<'a> {
+/// Something from a file, or why it could not be read.
+struct Located<T> {
     line: u64,
-    members: Result<Vec<Member<'a>>, Problem>,
+    content: Result<T, Problem>,
     /// Whether its numbers may have been written by a spreadsheet that uses decimal commas.
     comma_locale: bool,
+}
+
+/// A table's row, a line, an element of a top-level array, or else the whole document.
+type Record<'a> = Located<Value<'a>>;
+/// The columns of one event, before they are read as fields.
+type Row<'a> = Located<Vec<Member<'a>>>;
+
+impl<T> Located<T> {
+    fn at(line: u64, content: Result<T, Problem>) -> Self {
+        Self { line, content, comma_locale: false }
+    }
 }
 
 type Visit<'v> = &'v mut dyn FnMut(Record<'_>) -> ControlFlow<()>;

@@ -1,20 +1,34 @@
 //! Telling a file's format from its first bytes, and handing it to that format's reader.
 
 use std::{
-    borrow::Cow,
+    cell::Cell,
     fs::File,
-    io::{self, BufReader, Cursor, Read},
+    io::{self, BufRead, BufReader, Cursor, Read},
     path::Path,
 };
 
-use playheat_schema::settings::Input;
+use encoding_rs::Encoding;
+use playheat_schema::{
+    json::Value,
+    reading::Reading,
+    settings::{Format, Input},
+};
 
-use super::{Fault, Visit, delimited, json_text, parquet_file, spreadsheet};
+use super::{Fault, Record, Visit, delimited, json_text, parquet_file, spreadsheet, starter, text::Utf8};
 
 const SAMPLE_BYTES: u64 = 256 << 10;
+pub const SQLITE_MAGIC: &[u8] = b"SQLite format 3\0";
 
 /// Told of each stretch of a file's bytes as it is read.
 pub type Progress<'p> = &'p (dyn Fn(u64) + Sync);
+
+/// What opening a file showed, besides its records.
+#[derive(Default)]
+pub struct Opened {
+    pub reading: Reading,
+    /// `None` for ASCII, and for a file that is not text.
+    pub encoding: Option<&'static Encoding>,
+}
 
 struct Counted<'p>(File, Progress<'p>);
 
@@ -33,45 +47,57 @@ fn peek(mut stream: Stream<'_>) -> io::Result<(Vec<u8>, Stream<'_>)> {
     Ok((sample.clone(), Box::new(Cursor::new(sample).chain(stream))))
 }
 
-pub fn records(path: &Path, input: &Input, progress: Progress<'_>, visit: Visit<'_>) -> Result<(), Fault> {
+pub fn records(path: &Path, input: &Input, progress: Progress<'_>, visit: Visit<'_>) -> Result<Opened, Fault> {
     let (mut sample, mut stream) = peek(Box::new(Counted(File::open(path)?, progress)))?;
     let gzipped = sample.starts_with(&[0x1f, 0x8b]);
     if gzipped {
         (sample, stream) = peek(Box::new(flate2::read::MultiGzDecoder::new(stream)))?;
     }
-    let mut whole = || {
+    let whole = |mut stream: Stream<'_>| {
         let mut bytes = Vec::new();
         stream.read_to_end(&mut bytes).map(|_| bytes)
     };
+    let (mut reading, encoding) = (Reading::default(), Cell::new(None));
     match sample[..] {
         [b'P', b'A', b'R', b'1', ..] if gzipped => {
-            return parquet_file::records(bytes::Bytes::from(whole()?), &|_| {}, visit);
+            parquet_file::records(bytes::Bytes::from(whole(stream)?), &|_| {}, visit)?;
         }
-        [b'P', b'A', b'R', b'1', ..] => return parquet_file::records(File::open(path)?, progress, visit),
-        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => return spreadsheet::records(whole()?, input, visit),
-        _ => {}
+        [b'P', b'A', b'R', b'1', ..] => parquet_file::records(File::open(path)?, progress, visit)?,
+        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => {
+            spreadsheet::records(&whole(stream)?, input, &mut reading, visit)?;
+        }
+        _ if sample.starts_with(SQLITE_MAGIC) => return Err(Fault::new(starter::for_sqlite(path))),
+        _ => text_records(Box::new(Utf8 { stream, encoding: &encoding }), input, visit)?,
     }
-    let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
-    let (sample, stream) = peek(Box::new(decoder.utf8_passthru(true).strip_bom(true).build(stream)))?;
+    if let Some(guessed) = encoding.get().filter(|encoding| encoding.output_encoding() != encoding_rs::UTF_8) {
+        reading.note(format!("Text was read as {}. If names look garbled, save it as UTF-8.", guessed.name()));
+    }
+    Ok(Opened { reading, encoding: encoding.get() })
+}
+
+fn text_records(stream: Stream<'_>, input: &Input, visit: Visit<'_>) -> Result<(), Fault> {
+    let (sample, stream) = peek(stream)?;
     if sample.iter().take(64).filter(|byte| **byte == 0).count() > 4 {
-        let reason =
-            "this is not text, a spreadsheet or Parquet; if it is UTF-16 with no byte order mark, save it as UTF-8";
-        return Err(Fault { line: None, reason: reason.into() });
+        return Err(Fault::new(
+            "this is not text, a spreadsheet or Parquet; if it is UTF-16 with no byte order mark, save it as UTF-8",
+        ));
     }
-    let stream = BufReader::with_capacity(1 << 16, stream);
-    if json_text::looks_like(&sample) {
-        json_text::records(&sample, stream, visit)
+    let (sample, stream) = (String::from_utf8_lossy(&sample), BufReader::with_capacity(1 << 16, stream));
+    if input.format == Some(Format::Lines) {
+        lines(BufReader::new(delimited::LineEnds::new(stream)), visit)
+    } else if json_text::looks_like(&sample, input) {
+        json_text::records(&sample, stream, input, visit)
     } else {
         delimited::records(&sample, stream, input, visit)
     }
 }
 
-/// UTF-8, or else Windows-1252, which is what Excel and Notepad have long saved.
-pub fn text(bytes: &[u8]) -> Cow<'_, str> {
-    str::from_utf8(bytes).map_or_else(|_| encoding_rs::WINDOWS_1252.decode_without_bom_handling(bytes).0, Cow::Borrowed)
-}
-
-/// A whole small file as text, in whichever of those or UTF-16 it was saved.
-pub fn whole_text(bytes: &[u8]) -> Cow<'_, str> {
-    if encoding_rs::Encoding::for_bom(bytes).is_some() { encoding_rs::UTF_8.decode(bytes).0 } else { text(bytes) }
+fn lines(stream: impl BufRead, visit: Visit<'_>) -> Result<(), Fault> {
+    for (line, text) in (1..).zip(stream.lines()) {
+        let text = text.map_err(|error| Fault::at(line, error))?;
+        if !text.trim().is_empty() && visit(Record::at(line, Ok(Value::Text(text.into())))).is_break() {
+            break;
+        }
+    }
+    Ok(())
 }

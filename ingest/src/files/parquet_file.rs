@@ -10,7 +10,7 @@ use playheat_schema::{
     time,
 };
 
-use super::{Fault, Progress, Record, Visit, open::text};
+use super::{Fault, Progress, Record, Visit};
 
 pub fn records(source: impl ChunkReader + 'static, progress: Progress<'_>, visit: Visit<'_>) -> Result<(), Fault> {
     let bytes = source.len();
@@ -33,7 +33,7 @@ pub fn records(source: impl ChunkReader + 'static, progress: Progress<'_>, visit
         if line % 1_000 == 0 {
             progress(bytes_per_thousand);
         }
-        if visit(Record { line, members: Ok(members), comma_locale: false }).is_break() {
+        if visit(Record::at(line, Ok(Value::Object(members)))).is_break() {
             break;
         }
     }
@@ -53,7 +53,7 @@ fn value(field: &Field) -> Value<'_> {
         Field::Null => Value::Null,
         Field::Bool(flag) => Value::Bool(*flag),
         Field::Str(text) => Value::Text(text.into()),
-        Field::Bytes(bytes) => Value::Text(text(bytes.data())),
+        Field::Bytes(bytes) => Value::Text(String::from_utf8_lossy(bytes.data())),
         Field::Float(number) => Value::Number(number.to_string().into()),
         Field::Double(number) => Value::Number(number.to_string().into()),
         Field::TimestampMillis(millis) => stamp(millis.saturating_mul(1_000)),

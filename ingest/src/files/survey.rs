@@ -1,47 +1,43 @@
 //! Questions that only a look through the whole file can answer.
 
-use std::{collections::BTreeMap, ops::ControlFlow, path::Path};
+use std::{collections::BTreeMap, path::Path};
 
 use playheat_schema::{
     Kind,
     json::{self, Member, Value},
     read::{
         mapping::{self, Sorted},
-        names::{Field, known_type},
-        numbers,
+        names::Field,
+        numbers, wrappers,
     },
     settings::{Decimal, Input},
     time::{self, DateOrder},
 };
 
-use super::{Error, Fault, open};
-
-/// The first answer that `ask` gives for any record.
-fn first<T>(path: &Path, input: &Input, mut ask: impl FnMut(&[Member<'_>]) -> Option<T>) -> Result<Option<T>, Fault> {
-    let mut answer = None;
-    open::records(path, input, &|_| {}, &mut |record| {
-        answer = record.members.ok().and_then(|members| ask(&members));
-        if answer.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    })?;
-    Ok(answer)
-}
+use super::{
+    Error, Fault,
+    columns::{self, Sample},
+    fit::{Fit, SAMPLE_ROWS},
+    jq::Program,
+    log::Log,
+};
 
 fn text_of<'s>(sorted: &'s Sorted<'_, '_>, field: Field) -> Option<&'s str> {
-    let nested = || sorted.nested.iter().find(|(nested, _)| *nested == field).and_then(|(_, value)| value.as_str());
-    sorted.fields[field as usize].and_then(Value::as_str).or_else(nested)
+    let nested = || sorted.nested.iter().find(|(nested, _)| *nested == field).map(|(_, value)| value);
+    sorted.fields[field as usize].or_else(nested).and_then(columns::text_of)
 }
 
-pub(super) fn date_order(path: &Path, input: &Input) -> Result<Option<DateOrder>, Fault> {
-    first(path, input, |record| {
-        let sorted = mapping::sort(input, record);
+pub(super) fn date_order(log: &Log<'_>, fit: &Fit) -> Result<Option<DateOrder>, Fault> {
+    log.first(|row| {
+        let sorted = mapping::sort(&fit.input, row);
         [Field::Time, Field::SentAt].into_iter().find_map(|field| time::proven_order(text_of(&sorted, field)?))
     })
 }
 
-pub(super) fn decimal(path: &Path, input: &Input) -> Result<Option<Decimal>, Fault> {
+pub(super) fn decimal(log: &Log<'_>, fit: &Fit) -> Result<Option<Decimal>, Fault> {
     use Field::{Duration, FromX, FromY, FromZ, Health, Time, X, Y, Z};
-    first(path, input, |record| {
-        let sorted = mapping::sort(input, record);
+    log.first(|row| {
+        let sorted = mapping::sort(&fit.input, row);
         let texts =
             [X, Y, Z, FromX, FromY, FromZ, Field::Value, Health, Duration, Time].map(|field| text_of(&sorted, field));
         let is_number =
@@ -50,19 +46,14 @@ pub(super) fn decimal(path: &Path, input: &Input) -> Result<Option<Decimal>, Fau
     })
 }
 
-fn our_type<'i>(theirs: &'i str, input: &'i Input) -> Option<&'i str> {
-    let mapped = input.types.get(theirs).map(String::as_str);
-    known_type(mapped.unwrap_or(theirs)).or(mapped)
-}
-
 /// Whether the file is a list of wins and losses by nobody in particular, such as a form's export.
-pub(super) fn is_outcomes_alone(path: &Path, input: &Input) -> Result<bool, Fault> {
-    let other = first(path, input, |record| {
-        let sorted = mapping::sort(input, record);
+pub(super) fn is_outcomes_alone(log: &Log<'_>, fit: &Fit) -> Result<bool, Fault> {
+    let other = log.first(|row| {
+        let sorted = mapping::sort(&fit.input, row);
         let named = text_of(&sorted, Field::Session).or(text_of(&sorted, Field::Player)).is_some();
-        let theirs = text_of(&sorted, Field::Type).or(input.defaults.get("type").map(|label| label.0.as_str()));
-        let is_outcome =
-            theirs.is_none_or(|theirs| our_type(theirs, input).is_some_and(|ours| Kind::of(ours).is_outcome()));
+        let kind = fit.outcomes.kind(text_of(&sorted, Field::Type), row, &fit.input);
+        // In a column of results, a `quit` or a `draw` is one too.
+        let is_outcome = kind.is_none_or(|kind| kind.is_outcome() || (fit.outcomes.is_the_type && kind != Kind::Start));
         (named || !is_outcome).then_some(())
     })?;
     Ok(other.is_none())
@@ -84,40 +75,45 @@ const OUTLINE_NAMES: usize = 200;
 
 /// Adds the start of a file to `outline`.
 pub fn outline(path: &Path, input: &Input, outline: &mut Outline) -> Result<(), Error> {
-    let enough = outline.records + OUTLINE_RECORDS;
-    let looked = first(path, input, |record| {
-        outline.records += 1;
-        for (name, value) in record {
-            let field = || mapping::field_for(input, name).map(|(field, _)| field.wire_name().to_owned());
-            outline.note_column(name, value, || {
-                mapping::tag_name(input, name).map(|tag| format!("tags.{tag}")).or_else(field)
-            });
-        }
-        let sorted = mapping::sort(input, record);
-        if let Some(theirs) = text_of(&sorted, Field::Type)
-            .filter(|theirs| outline.types.len() < OUTLINE_NAMES || outline.types.contains_key(*theirs))
-        {
-            outline
-                .types
-                .entry(theirs.to_owned())
-                .or_insert_with(|| (our_type(theirs, input).map(str::to_owned), 0))
-                .1 += 1;
-        }
-        if let Some(level) = text_of(&sorted, Field::Level).filter(|_| outline.levels.len() < OUTLINE_NAMES) {
-            *outline.levels.entry(level.to_owned()).or_default() += 1;
-        }
-        (outline.records >= enough).then_some(())
-    });
-    looked.map(drop).map_err(|fault| fault.in_file(path))
+    let (program, absolute) = (Program::of(input)?, path.canonicalize().unwrap_or_else(|_| path.to_owned()));
+    let log = Log { path, absolute: &absolute, input, program: program.as_ref() };
+    outline.add_file(&log).map_err(|fault| fault.in_file(path))
 }
 
 impl Outline {
-    fn note_column(&mut self, name: &str, value: &Value<'_>, feeds: impl FnOnce() -> Option<String>) {
+    fn add_file(&mut self, log: &Log<'_>) -> Result<(), Fault> {
+        let first_rows = log.first_rows(SAMPLE_ROWS)?;
+        let fit = Fit::new(log, &Sample::new(first_rows.iter().map(Vec::as_slice).collect()))?;
+        let enough = self.records + OUTLINE_RECORDS;
+        log.first(|row| {
+            self.add_row(row, &fit);
+            (self.records >= enough).then_some(())
+        })
+        .map(drop)
+    }
+
+    fn add_row(&mut self, row: &[Member<'_>], fit: &Fit) {
+        self.records += 1;
+        row.iter().for_each(|(name, value)| self.note_column(name, value, fit));
+        let sorted = mapping::sort(&fit.input, row);
+        if let Some(theirs) = text_of(&sorted, Field::Type)
+            .filter(|theirs| self.types.len() < OUTLINE_NAMES || self.types.contains_key(*theirs))
+        {
+            let ours = fit.outcomes.kind(Some(theirs), row, &fit.input).and_then(Kind::name);
+            let ours = || ours.map(str::to_owned).or(fit.input.types.get(theirs).cloned());
+            self.types.entry(theirs.to_owned()).or_insert_with(|| (ours(), 0)).1 += 1;
+        }
+        if let Some(level) = text_of(&sorted, Field::Level).filter(|_| self.levels.len() < OUTLINE_NAMES) {
+            *self.levels.entry(level.to_owned()).or_default() += 1;
+        }
+    }
+
+    fn note_column(&mut self, name: &str, value: &Value<'_>, fit: &Fit) {
         let room = self.columns.len() < OUTLINE_NAMES;
         let at = match self.columns.iter().position(|(known, ..)| known == name) {
             Some(at) => at,
             None if room => {
-                self.columns.push((name.to_owned(), feeds(), String::new()));
+                self.columns.push((name.to_owned(), fit.feeds(name), String::new()));
                 self.columns.len() - 1
             }
             None => return,
@@ -127,14 +123,16 @@ impl Outline {
             *sample = playheat_schema::problem::excerpt(&value.to_json(), 40).to_owned();
         }
         if feeds.as_deref().is_none_or(|field| field == "props") {
-            let parsed = value.as_str().filter(|text| text.starts_with('{')).and_then(|text| json::parse(text, 8).ok());
-            if let Value::Object(members) = parsed.as_ref().unwrap_or(value) {
-                members.iter().for_each(|(inner, value)| self.note_column(&format!("{name}.{inner}"), value, no_field));
+            let parsed =
+                value.as_str().filter(|text| text.starts_with(['{', '['])).and_then(|text| json::parse(text, 8).ok());
+            let inside: Vec<(&str, &Value<'_>)> = match parsed.as_ref().unwrap_or(value) {
+                Value::Object(members) => members.iter().map(|(inner, value)| (&**inner, value)).collect(),
+                Value::Array(items) => items.iter().filter_map(wrappers::pair).collect(),
+                _ => Vec::new(),
+            };
+            for (inner, value) in inside {
+                self.note_column(&format!("{name}.{inner}"), wrappers::unwrapped(value), fit);
             }
         }
     }
-}
-
-fn no_field() -> Option<String> {
-    None
 }

@@ -7,6 +7,7 @@ use super::{
     mapping::CELL_DEPTH,
     names::{Field, known_type},
     numbers::{self, Number},
+    wrappers::{self, unwrapped},
 };
 use crate::{
     Code, Context, Problem,
@@ -27,7 +28,7 @@ pub struct Draft {
     pub type_name: Option<Cow<'static, str>>,
     pub level: Option<Arc<str>>,
     pub(super) name: Option<Arc<str>>,
-    pub(super) cause: Option<Arc<str>>,
+    pub cause: Option<Arc<str>>,
     pub(super) context: Arc<Context>,
     pub(super) position: [Option<f32>; 3],
     pub(super) from: [Option<f32>; 3],
@@ -103,6 +104,7 @@ impl Draft {
 
     pub(super) fn set(&mut self, field: Field, value: &Value<'_>, reader: &FieldReader) -> Result<(), Problem> {
         let wire_name = field.wire_name();
+        let value = if matches!(field, Field::Tags | Field::Props) { value } else { unwrapped(value) };
         match field {
             Field::Session => self.session = Some(self.identifier(wire_name, value, reader)?),
             Field::Player => self.player = Some(self.identifier(wire_name, value, reader)?),
@@ -142,7 +144,7 @@ impl Draft {
             return Ok(());
         }
         let name = self.text("a tag's name", &Value::Text(name.into()), reader)?;
-        let value = self.text(&format!("tags.{name}"), value, reader)?;
+        let value = self.text(&format!("tags.{name}"), unwrapped(value), reader)?;
         let tags = &mut Arc::make_mut(&mut self.context).tags;
         tags.insert(name, value);
         if tags.len() > MAX_TAGS {
@@ -250,9 +252,10 @@ impl Draft {
         let text = value.as_str().unwrap_or_default();
         let is_date = matches!(value, Value::Text(_)) && text.contains([':', '/']);
         let number = if is_date { None } else { self.number(field, value, reader)? };
-        let time = match number {
-            Some(number) => time::from_number(number, reader.input.time_unit),
-            None => time::from_text(text, reader.date_order),
+        let time = match (number, wrappers::split_seconds(value)) {
+            (Some(number), _) => time::from_number(number, reader.input.time_unit),
+            (None, Some(seconds)) => time::from_number(seconds, None),
+            (None, None) => time::from_text(text, reader.date_order),
         };
         time.map_err(|error| match error {
             TimeError::Ambiguous => Problem::new(
@@ -314,7 +317,9 @@ impl Draft {
             self.set_aside(Code::BadPosition, field, value, "one to three numbers");
             return Ok(());
         };
-        axes.into_iter().zip(&components).try_for_each(|(axis, component)| self.set(axis, component, reader))
+        let skips_an_axis = |part: &Value<'_>| part.as_str() == Some("") && !matches!(value, Value::Array(_));
+        let mut given = axes.into_iter().zip(&components).filter(|(_, part)| !skips_an_axis(part));
+        given.try_for_each(|(axis, part)| self.set(axis, part, reader))
     }
 
     fn measure(

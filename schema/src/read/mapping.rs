@@ -2,7 +2,10 @@
 
 use std::borrow::Cow;
 
-use super::names::{Field, plain};
+use super::{
+    names::{Field, plain},
+    wrappers::{self, unwrapped},
+};
 use crate::{
     json::{self, Member, Value},
     settings::Input,
@@ -86,7 +89,7 @@ pub fn same_column(one: &str, other: &str) -> bool {
     if one.is_ascii() && other.is_ascii() { letters(one).eq(letters(other)) } else { plain(one) == plain(other) }
 }
 
-/// The value at a dotted path, through objects, arrays and JSON inside text.
+/// The value at a dotted path, through objects, arrays, lists of keys and values, and JSON inside text.
 pub fn follow(members: &[Member<'_>], path: &str) -> Option<Value<'static>> {
     if let Some((_, value)) = members.iter().find(|(name, _)| same_column(name, path)) {
         return (!value.is_absent()).then(|| value.clone().into_owned());
@@ -99,11 +102,19 @@ pub fn follow(members: &[Member<'_>], path: &str) -> Option<Value<'static>> {
 
 fn descend(value: &Value<'_>, path: &str) -> Option<Value<'static>> {
     match value {
-        Value::Object(members) => follow(members, path),
-        Value::Array(items) => match path.split_once('.') {
-            Some((index, rest)) => descend(items.get(index.parse::<usize>().ok()?)?, rest),
-            None => items.get(path.parse::<usize>().ok()?).map(|item| item.clone().into_owned()),
-        },
+        Value::Object(members) => follow(members, path).or_else(|| match unwrapped(value) {
+            inner if std::ptr::eq(inner, value) => None,
+            inner => descend(inner, path),
+        }),
+        Value::Array(items) => {
+            let (step, rest) = path.split_once('.').map_or((path, None), |(step, rest)| (step, Some(rest)));
+            let by_key = || items.iter().filter_map(wrappers::pair).find(|(key, _)| same_column(key, step));
+            let item = match step.parse::<usize>() {
+                Ok(index) => items.get(index)?,
+                Err(_) => by_key()?.1,
+            };
+            rest.map_or_else(|| Some(item.clone().into_owned()), |rest| descend(item, rest))
+        }
         Value::Text(text) if text.starts_with(['{', '[']) => descend(&json::parse(text, CELL_DEPTH).ok()?, path),
         _ => None,
     }

@@ -4,6 +4,7 @@ mod draft;
 pub mod mapping;
 pub mod names;
 pub mod numbers;
+pub mod wrappers;
 
 use std::{cell::RefCell, mem::take, sync::Arc};
 
@@ -104,8 +105,10 @@ impl FieldReader {
             let field = Field::from_wire_name(name).filter(|field| seen & 1 << *field as u32 == 0)?;
             seen |= 1 << field as u32;
             let composite = matches!(field, Field::Position | Field::From | Field::Tags | Field::Props);
-            (!composite && !value.is_absent() && self.input.types.is_empty()).then_some(())?;
-            draft.set(field, value, self).ok()?;
+            (!composite && self.input.types.is_empty()).then_some(())?;
+            if !value.is_absent() {
+                draft.set(field, value, self).ok()?;
+            }
         }
         (repairs == 0 && draft.repairs.is_empty()).then_some(())
     }

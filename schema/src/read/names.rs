@@ -1,5 +1,9 @@
 //! The names that senders give to our fields and event types.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Field {
     Session,
@@ -98,7 +102,9 @@ const TYPES: [(&str, &[&str]); 16] = [
 
 /// A name without case, spaces or word separators. Dots stay, so `FAIL.0` is not `fail`.
 pub fn plain(name: &str) -> String {
-    name.chars().filter(|c| !c.is_whitespace() && !matches!(c, '_' | '-' | '$')).flat_map(char::to_lowercase).collect()
+    let mut name = name.to_lowercase();
+    name.retain(|letter| !letter.is_whitespace() && !matches!(letter, '_' | '-' | '$'));
+    name
 }
 
 impl Field {
@@ -138,27 +144,58 @@ impl Field {
         if let Some(field) = Self::from_wire_name(name) {
             return Some((field, 0));
         }
-        let name = plain(name).replace('.', "");
-        FIELDS.iter().find_map(|(field, wire_name, others)| {
-            let rank = if same_but_for_underscores(wire_name, &name) {
-                Some(1)
-            } else {
-                others.iter().position(|other| *other == name).map(|at| at + 2)
-            };
-            Some((*field, rank?))
-        })
+        static BY_NAME: LazyLock<FxHashMap<String, (Field, usize)>> = LazyLock::new(|| {
+            let mut by_name = FxHashMap::default();
+            for (field, wire_name, others) in FIELDS {
+                let ranked = [&wire_name].into_iter().chain(others).zip(1..);
+                by_name.extend(ranked.map(|(name, rank)| (plain(name), (field, rank))));
+            }
+            by_name
+        });
+        let mut name = plain(name);
+        name.retain(|letter| letter != '.');
+        BY_NAME.get(&name).copied()
     }
 }
 
 /// Our type for a whole name such as `PlayerDeath`.
 pub fn known_type(name: &str) -> Option<&'static str> {
-    crate::Kind::of(name).name().or_else(|| {
-        let name = plain(name);
-        let matches = |ours, others: &[&str]| same_but_for_underscores(ours, &name) || others.contains(&name.as_str());
-        TYPES.iter().find(|(ours, others)| matches(ours, others)).map(|(ours, _)| *ours)
-    })
+    static BY_NAME: LazyLock<FxHashMap<String, &str>> = LazyLock::new(|| {
+        let names = TYPES.iter().flat_map(|(ours, others)| [ours].into_iter().chain(*others).map(|name| (name, *ours)));
+        names.map(|(name, ours)| (plain(name), ours)).collect()
+    });
+    crate::Kind::of(name).name().or_else(|| BY_NAME.get(&plain(name)).copied())
 }
 
-fn same_but_for_underscores(ours: &str, theirs: &str) -> bool {
-    ours.bytes().filter(|byte| *byte != b'_').eq(theirs.bytes())
+/// A name's words in lower case, however they are joined: `currentLevel_ID2` has `current`, `level`, `id` and `2`.
+pub fn words(name: &str) -> Vec<String> {
+    let letters: Vec<char> = name.chars().collect();
+    let mut words: Vec<String> = Vec::new();
+    for (at, letter) in letters.iter().enumerate().filter(|(_, letter)| letter.is_alphanumeric()) {
+        let last = at.checked_sub(1).map(|last| letters[last]).filter(|last| last.is_alphanumeric());
+        let before_lower = letters.get(at + 1).is_some_and(|next| next.is_lowercase());
+        let goes_on = last.is_some_and(|last| {
+            last.is_numeric() == letter.is_numeric()
+                && !(letter.is_uppercase() && (last.is_lowercase() || before_lower))
+        });
+        match words.last_mut().filter(|_| goes_on) {
+            Some(word) => word.extend(letter.to_lowercase()),
+            None => words.push(letter.to_lowercase().collect()),
+        }
+    }
+    words
+}
+
+/// Whether a name has a word that games use for their levels, and so may be one.
+pub fn suggests_level(name: &str) -> bool {
+    const WORDS: [&str; 20] = [
+        "level", "lvl", "stage", "scene", "map", "room", "mission", "world", "zone", "area", "biome", "chapter",
+        "wave", "floor", "track", "puzzle", "course", "dungeon", "arena", "quest",
+    ];
+    const MEASURES: [&str; 12] =
+        ["time", "duration", "seconds", "score", "count", "up", "x", "y", "z", "pos", "position", "xp"];
+    const OWNERS: [&str; 8] = ["player", "character", "char", "hero", "enemy", "weapon", "skill", "battery"];
+    let words = words(name);
+    let has = |any: &[&str]| words.iter().any(|word| any.contains(&word.as_str()));
+    has(&WORDS) && !has(&MEASURES) && !has(&OWNERS)
 }

@@ -1,6 +1,9 @@
 //! Numbers and vectors written as text, in any locale.
 
-use crate::{json::Value, settings::Decimal};
+use crate::{
+    json::{Member, Value},
+    settings::Decimal,
+};
 
 /// How to read `1,234` and `1.234`, the only forms that do not explain themselves.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -71,32 +74,57 @@ fn could_be_grouped(text: &str) -> Option<char> {
     grouped.then_some(char::from(*separator))
 }
 
-/// The components of `[1, 2]`, `{"x": 1, "y": 2}`, `(1.5, 2.0)`, `(1,5, 2,0)` or `X=1 Y=2 Z=3`.
+/// The components of a vector as JSON, or as a language or engine prints it.
 pub fn components<'a>(value: &'a Value<'_>) -> Option<Vec<Value<'a>>> {
     let parts: Vec<Value<'a>> = match value {
         Value::Array(items) => items.clone(),
-        Value::Object(members) => ["x", "y", "z"]
-            .iter()
-            .map_while(|axis| members.iter().find(|(name, _)| name.eq_ignore_ascii_case(axis)))
-            .map(|(_, value)| value.clone())
-            .collect(),
-        Value::Text(text) if text.starts_with("{\"") => {
-            let parsed = crate::json::parse(text, 2).ok()?;
-            components(&parsed)?.into_iter().map(Value::into_owned).collect()
-        }
-        Value::Text(text) => {
-            let text = text.trim();
-            let inner = text.split_once(['(', '[']).map_or(text, |(_, inner)| inner).trim_end_matches([')', ']']);
-            let spaced = inner.contains([' ', ';']);
-            inner
-                .split(|c| if spaced { c == ' ' || c == ';' } else { c == ',' })
-                .map(|part| part.rsplit(['=', ':']).next().unwrap_or(part).trim_end_matches(','))
-                .filter(|part| !part.is_empty())
-                .map(|part| Value::Text(part.into()))
-                .collect()
-        }
+        Value::Object(members) => by_axis(members),
+        Value::Text(text) => printed_components(text),
         Value::Number(_) => vec![value.clone()],
         Value::Null | Value::Bool(_) => return None,
     };
     (1..=3).contains(&parts.len()).then_some(parts)
+}
+
+/// An axis that is skipped, as `y` is in `{"x": 1, "z": 2}`, is blank text.
+fn by_axis<'a>(members: &[Member<'a>]) -> Vec<Value<'a>> {
+    let named = |axis: &str| members.iter().find(|(name, _)| name.trim_start_matches('_').eq_ignore_ascii_case(axis));
+    let mut parts = ["x", "y", "z"].map(|axis| named(axis).map(|(_, value)| value.clone())).to_vec();
+    parts.truncate(parts.iter().rposition(Option::is_some).map_or(0, |last| last + 1));
+    parts.into_iter().map(|part| part.unwrap_or(Value::Text("".into()))).collect()
+}
+
+/// Such as `(1.5, 2.0)`, `(1,5, 2,0)`, `X=1 Y=2`, `{'x': 1, 'y': 2}`, `<Vector2(1, 2)>` or `Vec2 { x: 1.0, y: 2.0 }`.
+fn printed_components(text: &str) -> Vec<Value<'_>> {
+    // Where something else parts the numbers, a comma between digits belongs to its number.
+    let inner = text.split_once(['(', '[', '{', '<']).map_or(text, |(_, inner)| inner);
+    let has_decimal_commas = inner.trim_matches([' ', ')', ']', '}', '>']).contains([' ', ';', '|', '=', ':']);
+    let is_apart = |letter: char| "()[]{}<>'\";|".contains(letter) || letter.is_whitespace();
+    let (mut labelled, mut in_order, mut label) = (Vec::new(), Vec::new(), None);
+    let mut rest = text;
+    while let Some(start) = rest.find(|letter| !is_apart(letter) && !",:=".contains(letter)) {
+        rest = &rest[start..];
+        let ends_word = |(at, letter): &(usize, char)| match letter {
+            ',' => !has_decimal_commas || !rest[at + 1..].starts_with(|next: char| next.is_ascii_digit()),
+            _ => is_apart(*letter) || ":=".contains(*letter),
+        };
+        let word;
+        (word, rest) = rest.split_at(rest.char_indices().find(ends_word).map_or(rest.len(), |(at, _)| at));
+        let next = rest.trim_start_matches([' ', '\'', '"']).chars().next();
+        let is_name = word.starts_with(|first: char| first.is_alphabetic() || first == '_');
+        // C# and Java mark a float with a letter.
+        let number = Value::Text(if is_name { word } else { word.trim_end_matches('f') }.into());
+        match next {
+            Some(':' | '=') => label = Some(word),
+            // The name of a type, as in `Vector3(` or `np.float32(`.
+            Some('(' | '[' | '{' | '<') if is_name => {}
+            _ if label == Some("dtype") || word == "new" => {}
+            _ => {
+                labelled.extend(label.take().map(|label| (label.into(), number.clone())));
+                in_order.push(number);
+            }
+        }
+    }
+    let axes = by_axis(&labelled);
+    if axes.is_empty() { in_order } else { axes }
 }

@@ -18,9 +18,21 @@ pub enum Decimal {
     Comma,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Format {
+    /// Each line of text is a record, as a string.
+    Lines,
+}
+
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Input {
+    /// Without it, the content decides.
+    pub format: Option<Format>,
+    /// A program that turns each record into rows.
+    pub jq: Option<String>,
     pub tags: Vec<String>,
     pub drop: Vec<String>,
     pub date_order: Option<DateOrder>,

@@ -6,7 +6,7 @@ mod thresholds;
 
 use std::{collections::BTreeMap, time::Duration};
 
-pub use input::{Decimal, Input};
+pub use input::{Decimal, Format, Input};
 pub use levels::{Anchor, Band, Bounds, Knob, LevelSettings, Plane, Qualify, Raises, Ramp, Role, Targets, Upload};
 use serde::{Deserialize, Deserializer, Serialize};
 pub use thresholds::Thresholds;
@@ -38,6 +38,9 @@ pub struct Settings {
     pub order: Vec<Label>,
     #[serde(deserialize_with = "duration")]
     pub gone_after: Option<Duration>,
+    /// A death this soon after the last, with no start or spawn between, is the same death.
+    #[serde(deserialize_with = "duration")]
+    pub repeat_within: Option<Duration>,
     /// Patterns by field or tag. Runs inside an editor are left out too, unless `editor` is one of the keys.
     pub exclude: BTreeMap<String, Vec<Label>>,
     pub metrics: Vec<String>,

@@ -44,11 +44,19 @@ impl<'a> Pack<'a> {
         pack(tuple).filter(|pack| !pack.rows.is_empty()).ok_or(UNDECODABLE)
     }
 
+    /// Just the session's name, its player and its key.
+    pub fn sender(tuple: &'a [u8]) -> Result<(&'a str, Option<&'a str>, Uuid)> {
+        let (fields, text) = (&mut Fields(tuple.get(2..).unwrap_or_default()), |bytes| str::from_utf8(bytes).ok());
+        let mut read = || {
+            let (session, player, _arrived_at) = (fields.next(text)??, fields.next(text)?, fields.next(Some)?);
+            Some((session, player, fields.next(fixed(Uuid::from_bytes))??))
+        };
+        read().ok_or(UNDECODABLE)
+    }
+
     /// Just the player, or the session if it has none.
     pub fn owner(tuple: &'a [u8]) -> Result<&'a [u8]> {
-        let fields = &mut Fields(tuple.get(2..).unwrap_or_default());
-        let (session, player) = (fields.next(Some).flatten(), fields.next(Some).flatten());
-        player.or(session).ok_or(UNDECODABLE)
+        Self::sender(tuple).map(|(session, player, _)| player.unwrap_or(session).as_bytes())
     }
 }
 

@@ -8,7 +8,8 @@ use chrono::{Days, NaiveDate};
 pub use decode::{Pack, Row};
 use futures_util::TryStreamExt;
 use playheat_schema::{
-    Event, Identity, Session,
+    Event, Identity, Session, placeholder,
+    reading::Reading,
     time::{self, Micros},
 };
 use rustc_hash::FxHashMap;
@@ -46,6 +47,14 @@ impl Arrival {
     pub fn live(&self) -> Option<Micros> {
         (!self.imported).then_some(self.at)
     }
+}
+
+pub struct StoredSession {
+    pub key: Uuid,
+    pub name: String,
+    pub player: Option<String>,
+    /// When its latest event arrived.
+    pub last_day: NaiveDate,
 }
 
 pub struct Snapshot<'db> {
@@ -96,6 +105,36 @@ impl Snapshot<'_> {
         .fetch_one(&mut *self.transaction)
         .await?;
         Ok((repaired as u64, rejected as u64))
+    }
+
+    /// How the game's imported files were read, if it has any.
+    pub async fn reading(&mut self) -> Result<Option<Reading>> {
+        let select = "SELECT reading FROM playheat.imports WHERE game = $1 AND reading IS NOT NULL ORDER BY id";
+        let mut all = Reading::default();
+        let mut texts = sqlx::query_scalar::<_, String>(select).bind(self.game).fetch(&mut *self.transaction);
+        while let Some(text) = texts.try_next().await? {
+            all.merge(serde_json::from_str(&text).map_err(|_| Error::Damaged("an import's record cannot be read"))?);
+        }
+        Ok(Some(all).filter(|all| all.files > 0))
+    }
+
+    /// The sessions of every name that is stored both with a player and without, or with what may be a placeholder.
+    pub async fn sessions_with_namesakes(&mut self) -> Result<Vec<StoredSession>> {
+        let select = "
+            WITH unnamed AS MATERIALIZED (
+                     SELECT session, key FROM playheat.sessions
+                     WHERE game = $1 AND (player IS NULL OR lower(btrim(player)) = ANY($2) OR strpos(player, $3) > 0)),
+                 shared AS MATERIALIZED (
+                     SELECT DISTINCT s.session FROM playheat.sessions s JOIN unnamed u ON u.session = s.session
+                     WHERE s.game = $1 AND s.player IS NOT NULL AND s.key <> u.key)
+            SELECT key, session, player, (arrived_at AT TIME ZONE 'UTC')::date FROM playheat.sessions
+            WHERE game = $1 AND session IN (SELECT session FROM shared)";
+        let query = sqlx::query_as(select).bind(self.game).bind(&placeholder::WORDS[..]).bind(placeholder::ZEROS);
+        let sessions = query.fetch(&mut *self.transaction);
+        Ok(sessions
+            .map_ok(|(key, name, player, last_day)| StoredSession { key, name, player, last_day })
+            .try_collect()
+            .await?)
     }
 
     /// Visits packs in no particular order, as bytes for [`Pack::decode`].

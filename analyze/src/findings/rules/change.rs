@@ -23,7 +23,8 @@ fn between(case: &Case<'_>, pair: [&View; 2]) -> Looked {
     let names = pair.map(|view| view.name(case.plan));
     let builds = names.each_ref().map(String::as_str);
     let winnable = case.plan.levels.iter().filter(|_| case.is(Structure::Levels) || case.is(Structure::Runs));
-    let levels = Looked::at(winnable.flat_map(|level| [(level, true), (level, false)]), |(level, by_try)| {
+    let rates = winnable.flat_map(|level| [(level, true), (level, false)]);
+    let levels = Looked::at(rates.filter(|(level, by_try)| *by_try || !level.doubts.no_player), |(level, by_try)| {
         level_change(case, pair, builds, level, by_try)
     });
     let places =
@@ -142,8 +143,9 @@ fn place_change(
     let unit = if pair[1].detail.risk.contains_key(&place.sheet) { "passes" } else { "tries" };
     let [was, is] = [before, after].map(|rate| words::number(100.0 * rate.value));
     let title = format!(
-        "{}: deaths at {at}, by {cause}, went from {was} in every 100 {unit} in {} to {is} in {}.",
+        "{}: {} at {at}, by {cause}, went from {was} in every 100 {unit} in {} to {is} in {}.",
         case.title(place.level),
+        words::many(case.views.all().summary.counts(place.level).loss_noun()),
         builds[0],
         builds[1]
     );

@@ -2,15 +2,14 @@
 
 use playheat_schema::settings::Structure;
 
+use super::logging_mistakes;
 use crate::{
-    findings::{Candidate, Case, Looked, candidate::Cost},
+    findings::{Candidate, Case, Looked},
+    plan::LEAST_CASES,
     source::Id,
     stats::Rate,
     words::{count, percent},
 };
-
-/// Fewer events than this are a slip, not a pattern.
-const LEAST_EVENTS: u64 = 5;
 
 struct Check {
     subject: &'static str,
@@ -29,7 +28,17 @@ pub fn look(case: &Case<'_>) -> Looked {
             .and_then(|sheet| summary.sheets.get(sheet))
             .filter(|_| any_placed)
             .map_or(0, |grids| grids.deaths.unplaced);
-        (if never_placed { deaths } else { on_sheet }, deaths)
+        let is_said_otherwise = case.plan.level(level).doubts.deaths_at_spawn;
+        (
+            if is_said_otherwise {
+                0
+            } else if never_placed {
+                deaths
+            } else {
+                on_sheet.min(deaths)
+            },
+            deaths,
+        )
     };
     let unfinished = |level: Id| {
         let counts = summary.counts(level);
@@ -70,23 +79,16 @@ pub fn look(case: &Case<'_>) -> Looked {
         Some(whole_game) if by_level.len() != 1 => candidates.push(whole_game),
         _ => candidates.extend(by_level.into_iter().take(5)),
     }
-    Looked { looks: 0, candidates }
+    let players = case.players.max(limits.min_players.ceil() as u64);
+    let candidates = logging_mistakes::all(case).chain(candidates).map(|candidate| candidate.support(0.0, players));
+    Looked { looks: 0, candidates: candidates.collect() }
 }
 
 fn candidate(case: &Case<'_>, check: &Check, level: Option<Id>, (bad, all): (u64, u64)) -> Option<Candidate> {
     let rate = Rate::of(bad, all)
-        .filter(|rate| rate.value >= check.threshold && (bad >= LEAST_EVENTS || check.subject == "rejects"))?;
+        .filter(|rate| rate.value >= check.threshold && (bad >= LEAST_CASES || check.subject == "rejects"))?;
     let place = level.map_or_else(String::new, |level| format!("{}: ", case.title(level)));
     let title = format!("{place}{} of {} {} ({}).", count(bad), count(all), check.what, percent(rate.value));
-    let candidate = Candidate::new("data_quality", title, check.advice)
-        .on(level)
-        .about(check.subject)
-        .support(0.0, case.players.max(case.limits.min_players.ceil() as u64));
-    Some(
-        candidate
-            .costing(Cost::default())
-            .chart_of_shares(check.what)
-            .figure("share", "here", rate)
-            .band([0.0, check.threshold]),
-    )
+    let candidate = Candidate::new("data_quality", title, check.advice).on(level).about(check.subject);
+    Some(candidate.chart_of_shares(check.what).figure("share", "here", rate).band([0.0, check.threshold]))
 }

@@ -64,7 +64,7 @@ pub fn look(case: &Case<'_>) -> Looked {
 fn candidate(case: &Case<'_>, Deadly { number, place, risk, deaths }: &Deadly<'_>, typical: f64) -> Option<Candidate> {
     let (at, cause, lost) = (case.place_point(*number)?, case.place_cause(*number), case.detail.deaths(*number));
     let (share, unit) =
-        (deaths / case.counts(place.level).deaths as f64, if risk.per_pass { "passes" } else { "tries" });
+        (deaths / case.counts(place.level).mapped_losses as f64, if risk.per_pass { "passes" } else { "tries" });
     let mostly_one_cause =
         case.detail.causes(*number).first().is_some_and(|(_, by_cause)| 2.0 * *by_cause as f64 > *deaths);
     let advice = match case.is(playheat_schema::settings::Structure::Arena) {
@@ -73,11 +73,14 @@ fn candidate(case: &Case<'_>, Deadly { number, place, risk, deaths }: &Deadly<'_
         }
         false => advice(&cause),
     };
+    let noun = case.counts(place.level).loss_noun();
     let title = format!(
-        "{}: {} of deaths are at {at}{}. It kills {} of every 100 {unit}, {} times the game's typical deadly place{}.",
+        "{}: {} of {} are at {at}{}. It {} {} of every 100 {unit}, {} times the game's typical deadly place{}.",
         case.title(place.level),
         percent(share),
+        words::many(noun),
         if cause == "unknown" || !mostly_one_cause { String::new() } else { format!(", by {cause}") },
+        if noun == "death" { "kills" } else { "ends" },
         words::number(100.0 * risk.rate.value),
         words::number(risk.rate.value / typical),
         case.leavers(place.level, lost.touched)
@@ -96,7 +99,7 @@ fn candidate(case: &Case<'_>, Deadly { number, place, risk, deaths }: &Deadly<'_
         .fact("deaths", *deaths as u64)
         .fact("share", share)
         .fact("typical_risk", typical)
-        .chart_of_shares(format!("{unit} that end in death"));
+        .chart_of_shares(format!("{unit} that end in {}", if noun == "death" { noun } else { "a loss" }));
     Some(candidate.figure("risk", "here", risk.rate).beside("typical deadly place", Rate::exact(typical)))
 }
 
@@ -111,6 +114,8 @@ fn advice(cause: &str) -> &'static str {
         "Narrow the gap or widen the landing, or add a checkpoint before it."
     } else if mentions(&["spike", "lava", "saw", "laser", "trap", "fire", "acid", "crush"]) {
         "Shrink the hazard or make it easier to read, or teach the move somewhere safe first."
+    } else if mentions(&["time"]) {
+        "Time runs out here: give more of it, or make the way on from here easier to see."
     } else if cause == "unknown" {
         "Watch a player get past it. Log `cause` on deaths for more exact advice."
     } else {

@@ -14,6 +14,7 @@ mod drop_off;
 mod drop_rate;
 mod experiment;
 mod level_pacing;
+mod logging_mistakes;
 mod long_replay;
 mod no_rest;
 mod quit_point;

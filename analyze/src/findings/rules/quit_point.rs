@@ -5,7 +5,7 @@ use crate::{
     observe::Measure,
     source::{Id, NONE},
     stats::Ratio,
-    words::{percent, plural},
+    words::{many, percent, plural},
 };
 
 const ADVICE: &str =
@@ -13,6 +13,9 @@ const ADVICE: &str =
 
 pub fn look(case: &Case<'_>) -> Looked {
     let all = case.tally.get(Measure::LastDeaths.on(NONE));
+    let noun =
+        if case.levels.iter().all(|level| case.counts(level.id).loss_noun() == "death") { "death" } else { "loss" };
+    let nouns = many(noun);
     let compare = |these: Ratio, what: String| {
         let others = Ratio::of_players(all.touched.checked_sub(these.touched)?, (all.bottom() - these.bottom()) as u64);
         let (here, usually) = (these.rate()?, others.rate()?);
@@ -24,7 +27,7 @@ pub fn look(case: &Case<'_>) -> Looked {
             return None;
         }
         let title = format!(
-            "{what} is a player's last {} of the time, against {} for other deaths; {} left for good after it.",
+            "{what} is a player's last {} of the time, against {} for other {nouns}; {} left for good after it.",
             percent(here.value),
             percent(usually.value),
             plural(these.touched, "player")
@@ -33,9 +36,9 @@ pub fn look(case: &Case<'_>) -> Looked {
             .support(these.p_times_above(case.limits.quit_point_ratio.sqrt(), &others), these.players);
         Some(
             candidate
-                .chart_of_shares("deaths that are a player's last")
+                .chart_of_shares(format!("{nouns} that are a player's last"))
                 .figure("last_deaths", "these", here)
-                .beside("other deaths", usually),
+                .beside(format!("other {nouns}"), usually),
         )
     };
     if all.touched == 0 {
@@ -43,7 +46,7 @@ pub fn look(case: &Case<'_>) -> Looked {
     }
     let mut at_places = Looked::at(case.places().filter(|(_, place)| place.peak.stands_out), |(number, place)| {
         let (at, cause) = (case.place_point(number)?, case.place_cause(number));
-        let what = format!("{}: a death at {at}, by {cause},", case.title(place.level));
+        let what = format!("{}: a {noun} at {at}, by {cause},", case.title(place.level));
         let candidate = compare(case.detail.tally.get(Measure::PlaceLastDeaths.on(number as Id)), what)?;
         Some(candidate.on(place.level).about(cause).at(Some(at), Some(number)).costing(case.place_cost(number)))
     });
@@ -75,7 +78,7 @@ pub fn look(case: &Case<'_>) -> Looked {
                 case.players as f64,
             );
         }
-        Some(compare(these, format!("A death by {cause}"))?.on(only).about(cause).costing(cost))
+        Some(compare(these, format!("A {noun} by {cause}"))?.on(only).about(cause).costing(cost))
     });
     let whole_cause = |place: &Candidate| {
         by_causes.candidates.iter().any(|cause| cause.p < place.p && cause.finding.subject == place.finding.subject)

@@ -3,7 +3,7 @@
 use std::{ops::Range, sync::LazyLock};
 
 use super::file::{Entry, Numbers};
-use crate::source::{Id, Row, sessions::Order};
+use crate::source::{Id, Row, sessions::Order, sign_ins::real};
 
 static BLANKS: LazyLock<[Row; 32]> = LazyLock::new(|| [Row::new(None, None, None, [[None; 3]; 2], [None; 2]); _]);
 
@@ -32,14 +32,14 @@ fn fill<T: Copy>(rows: &mut [Row], column: &[T], range: &Range<usize>, set: impl
 }
 
 impl<'f> Piece<'f> {
-    /// Its player and session.
-    pub fn sender(&self) -> (Option<&'f str>, &'f str) {
-        (self.entry.player.as_deref(), &self.entry.name)
+    /// Its player, and its session's name and key.
+    pub fn sender(&self) -> (Option<&'f str>, &'f str, i64) {
+        (self.entry.player.as_deref(), &self.entry.name, self.entry.key)
     }
 
     /// Its player, or else its session.
     pub fn owner(&self) -> Result<&'f str, &'f str> {
-        self.entry.player.as_deref().ok_or(&self.entry.name)
+        real(self.entry.player.as_deref()).ok_or(&self.entry.name)
     }
 
     pub fn add_to(&self, rows: &mut Vec<Row>, order: &mut Vec<Order>) {

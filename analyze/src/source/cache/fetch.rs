@@ -8,7 +8,6 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
-use playheat_schema::event::calendar_date;
 use playheat_store::{
     Day,
     read::{Pack, Scope, Snapshot},
@@ -17,11 +16,11 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{CachedDay, FILE_EVENTS, Folder, Manifest, bits_for, bucket_of, bucket_path, file};
+use super::{CachedDay, FILE_EVENTS, Folder, Manifest, SignIns, bits_for, bucket_of, bucket_path, file};
 use crate::{
     Error, Result,
     source::{
-        Id, NONE, Row,
+        Id, NONE, Remarks, Row,
         names::NamesBuilder,
         sessions::{Order, Unsorted},
     },
@@ -48,14 +47,15 @@ struct Names {
 /// The ids that a file uses, and whether each is a context.
 type Used = BTreeMap<Id, bool>;
 
-pub async fn fetch(folder: &Folder, day: &Day, snapshot: &mut Snapshot<'_>) -> Result<CachedDay> {
-    let failed =
-        |error: io::Error| Error::Cache(format!("cannot write the cache {}: {error}", folder.day(day).display()));
+pub async fn fetch(folder: &Folder, day: &Day, sign_ins: &SignIns, snapshot: &mut Snapshot<'_>) -> Result<CachedDay> {
+    let path = folder.day(day, sign_ins);
+    let failed = |error: io::Error| Error::Cache(format!("cannot write the cache {}: {error}", path.display()));
     let (draft, bits) = (folder.draft().map_err(failed)?, bits_for(day.events as u64, FILE_EVENTS));
     let (mut spill, mut spilled) = (tempfile::tempfile_in(&draft).map_err(failed)?, 0);
     let (mut buckets, share) = (vec![Bucket::default(); 1 << bits], (MOST_BYTES >> bits).max(LEAST_SHARE));
     let sort = snapshot.packs(Scope::ArrivedOn(day.day), |pack| {
-        let bucket = &mut buckets[bucket_of(Pack::owner(pack)?, bits)];
+        let (session, player, key) = Pack::sender(pack)?;
+        let bucket = &mut buckets[bucket_of(sign_ins.resolve(player, key.as_u128()).0, session, bits)];
         if bucket.waiting.len() + pack.len() + 4 > share {
             spill.write_all(&bucket.waiting)?;
             bucket.spilled.push((spilled, bucket.waiting.len()));
@@ -73,23 +73,26 @@ pub async fn fetch(folder: &Folder, day: &Day, snapshot: &mut Snapshot<'_>) -> R
     let (names, spill) = (Names { of_stored, all: Mutex::new(all) }, Mutex::new(spill));
     let write = |(number, bucket): (usize, Bucket)| {
         let bytes = bucket.bytes(&spill).map_err(failed)?;
-        let (sessions, used) = sessions_in(&bytes, &names)?;
+        let (sessions, used, remarks) = sessions_in(&bytes, &names, sign_ins)?;
         let file = file::encode(&sessions).map_err(|error| failed(io::Error::other(error)))?;
         fs::write(bucket_path(draft.path(), number), &file).map_err(failed)?;
-        Ok((xxh3_64(&file), sessions.iter().map(|session| session.rows.len() as u64).sum::<u64>(), used))
+        Ok((xxh3_64(&file), sessions.iter().map(|session| session.rows.len() as u64).sum::<u64>(), used, remarks))
     };
     let files = buckets.into_par_iter().enumerate().map(write).collect::<Result<Vec<_>>>()?;
 
     let mut used = Used::new();
     files.iter().flat_map(|file| &file.2).for_each(|(id, is_context)| *used.entry(*id).or_default() |= is_context);
     let texts = names.all.into_inner().unwrap_or_else(PoisonError::into_inner).texts;
+    let mut remarks = Remarks::default();
+    files.iter().for_each(|file| remarks.merge(&file.3));
     let manifest = Manifest {
+        remarks,
         events: files.iter().map(|file| file.1).sum(),
         checksums: files.iter().map(|file| file.0).collect(),
         names: used.into_iter().map(|(id, is_context)| (id, texts[id as usize].to_string(), is_context)).collect(),
     };
     let lock = manifest.write(draft.path()).and_then(|lock| lock.lock_shared().map(|()| lock)).map_err(failed)?;
-    Ok(CachedDay::new(day, publish(draft, &folder.day(day), manifest.events == day.events as u64), manifest, lock))
+    Ok(CachedDay::new(day, publish(draft, &path, manifest.events == day.events as u64), manifest, lock))
 }
 
 /// A copy that is not what the day's revision stands for, as while a commit is in doubt on a cluster, serves only this
@@ -113,17 +116,20 @@ impl Bucket {
     }
 }
 
-fn sessions_in(mut bytes: &[u8], names: &Names) -> Result<(Vec<Unsorted>, Used)> {
+fn sessions_in(mut bytes: &[u8], names: &Names, sign_ins: &SignIns) -> Result<(Vec<Unsorted>, Used, Remarks)> {
     const RECENT: usize = 256;
     let (mut sessions, mut places, mut used) = (Vec::<Unsorted>::new(), FxHashMap::default(), Used::new());
+    let mut remarks = Remarks::default();
     // For each field, stored ids that it has had lately, each with its own.
     let mut recent = [[(None, NONE); RECENT]; 5];
     while let Some((length, rest)) = bytes.split_first_chunk() {
         let (tuple, rest) = rest.split_at(u32::from_le_bytes(*length) as usize);
         let pack = Pack::decode(tuple)?;
-        let place = *places.entry(pack.key.as_u128()).or_insert_with(|| {
+        let (player, key) = sign_ins.resolve(pack.player, pack.key.as_u128());
+        let place = *places.entry(key).or_insert_with(|| {
             sessions.push(Unsorted {
-                player: pack.player.map(Into::into),
+                key: key as i64,
+                player: player.map(Into::into),
                 name: pack.session.into(),
                 rows: Vec::new(),
                 order: Vec::new(),
@@ -151,7 +157,8 @@ fn sessions_in(mut bytes: &[u8], names: &Names) -> Result<(Vec<Unsorted>, Used)>
                     *used.entry(ids[field]).or_default() |= field == 4;
                 }
             }
-            let date = calendar_date(stored.time, stored.clock_offset, (!pack.imported).then_some(stored.arrived_at));
+            let date = remarks.date(stored.time, stored.clock_offset, stored.arrived_at, !pack.imported);
+            remarks.add_level(ids[1] != NONE, stored.props);
             let row = Row::new(
                 stored.time,
                 date,
@@ -164,5 +171,5 @@ fn sessions_in(mut bytes: &[u8], names: &Names) -> Result<(Vec<Unsorted>, Used)>
         }
         bytes = rest;
     }
-    Ok((sessions, used))
+    Ok((sessions, used, remarks))
 }

@@ -1,4 +1,4 @@
-//! One bucket's sessions as a Parquet file. A session's name and player are on its first row alone.
+//! One bucket's sessions as a Parquet file. A session's name, player and key are on its first row alone.
 
 use std::{
     ops::Range,
@@ -111,7 +111,7 @@ impl Numbers {
             fields("float", &FLOATS, &self.floats),
         ];
         parse_message_type(&format!(
-            "message events {{ optional binary session; optional binary player; {} }}",
+            "message events {{ optional binary session; optional binary player; optional int64 key; {} }}",
             numbers.concat()
         ))
     }
@@ -137,6 +137,7 @@ impl Numbers {
 
 /// One session of a file.
 pub struct Entry {
+    pub key: i64,
     pub player: Option<String>,
     pub name: String,
     pub rows: Range<usize>,
@@ -158,20 +159,21 @@ pub fn encode(sessions: &[Unsorted]) -> Result<Vec<u8>> {
     let (mut bytes, numbers) = (Vec::new(), Numbers::of(sessions));
     let mut file = SerializedFileWriter::new(&mut bytes, Arc::new(numbers.schema()?), PROPERTIES.clone())?;
     let mut group = file.next_row_group()?;
-    let senders: [fn(&Unsorted) -> Option<&str>; 2] =
-        [|session| Some(&session.name), |session| session.player.as_deref()];
-    for text in senders {
+    let on_first_rows = |has_one: fn(&Unsorted) -> bool| {
         let mut present = Vec::new();
         for session in sessions {
-            present.push(text(session).is_some().into());
+            present.push(has_one(session).into());
             present.resize(present.len() + session.rows.len() - 1, 0);
         }
-        put::<ByteArrayType>(
-            &mut group,
-            &sessions.iter().filter_map(text).map(ByteArray::from).collect::<Vec<_>>(),
-            Some(&present),
-        )?;
-    }
+        present
+    };
+    let names: Vec<ByteArray> = sessions.iter().map(|session| ByteArray::from(&*session.name)).collect();
+    let players: Vec<ByteArray> =
+        sessions.iter().filter_map(|session| session.player.as_deref()).map(Into::into).collect();
+    let (keys, begins): (Vec<i64>, _) = (sessions.iter().map(|session| session.key).collect(), on_first_rows(|_| true));
+    put::<ByteArrayType>(&mut group, &names, Some(&begins))?;
+    put::<ByteArrayType>(&mut group, &players, Some(&on_first_rows(|session| session.player.is_some())))?;
+    put::<Int64Type>(&mut group, &keys, Some(&begins))?;
     put_all::<Int64Type>(&mut group, &numbers.counters)?;
     put_all::<Int32Type>(&mut group, &numbers.ids)?;
     put_all::<DoubleType>(&mut group, &numbers.doubles)?;
@@ -194,25 +196,24 @@ fn get_all<T: DataType>(group: &dyn RowGroupReader, names: &[&str], columns: &mu
     names.iter().zip(columns).try_for_each(|(name, column)| get::<T>(group, name, None).map(|values| *column = values))
 }
 
-/// The sessions whose owners are `wanted`.
-pub fn decode(bytes: Vec<u8>, wanted: impl Fn(&[u8]) -> bool) -> Result<(Numbers, Vec<Entry>)> {
+/// The sessions that are `wanted`.
+pub fn decode(bytes: Vec<u8>, wanted: impl Fn(&Entry) -> bool) -> Result<(Numbers, Vec<Entry>)> {
     let file = SerializedFileReader::new(bytes::Bytes::from(bytes))?;
     let (group, mut begins, mut has_player, mut numbers) =
         (file.get_row_group(0)?, Vec::new(), Vec::new(), Numbers::default());
     let names = get::<ByteArrayType>(&*group, "session", Some(&mut begins))?;
     let mut players = get::<ByteArrayType>(&*group, "player", Some(&mut has_player))?.into_iter();
+    let keys = get::<Int64Type>(&*group, "key", Some(&mut Vec::new()))?;
     get_all::<Int64Type>(&*group, &COUNTERS, &mut numbers.counters)?;
     get_all::<Int32Type>(&*group, &IDS, &mut numbers.ids)?;
     get_all::<DoubleType>(&*group, &DOUBLES, &mut numbers.doubles)?;
     get_all::<FloatType>(&*group, &FLOATS, &mut numbers.floats)?;
     let (mut sessions, mut start) = (Vec::new(), 0);
-    for (name, rows) in names.iter().zip(begins.chunk_by(|_, next| *next == 0)) {
+    for ((name, key), rows) in names.iter().zip(keys).zip(begins.chunk_by(|_, next| *next == 0)) {
         let (rows, player) = (start..start + rows.len(), if has_player[start] == 1 { players.next() } else { None });
         start = rows.end;
-        if wanted(player.as_ref().unwrap_or(name).data()) {
-            let player = player.as_ref().map(ByteArray::as_utf8).transpose()?.map(Into::into);
-            sessions.push(Entry { player, name: name.as_utf8()?.into(), rows });
-        }
+        let player = player.as_ref().map(ByteArray::as_utf8).transpose()?.map(Into::into);
+        sessions.extend(Some(Entry { key, player, name: name.as_utf8()?.into(), rows }).filter(&wanted));
     }
     if sessions.len() < names.len() {
         numbers.keep(&mut sessions);

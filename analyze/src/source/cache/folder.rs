@@ -9,11 +9,11 @@ use std::{
 
 use playheat_store::{Day, Db, Game};
 
-use super::MANIFEST;
+use super::{MANIFEST, SignIns};
 use crate::Result;
 
 /// Raised whenever the files' layout changes, so that no release reads another's.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 const DRAFT: &str = ".draft-";
 /// A draft this old has been left by a run that was killed.
 const ABANDONED_AFTER: Duration = Duration::from_secs(6 * 3_600);
@@ -54,8 +54,11 @@ impl Folder {
         Self { path: temporary.as_ref().map_or(path, |temporary| temporary.path().to_owned()), _temporary: temporary }
     }
 
-    pub fn day(&self, day: &Day) -> PathBuf {
-        self.path.join(day_name(day))
+    pub fn day(&self, day: &Day, sign_ins: &SignIns) -> PathBuf {
+        match sign_ins.digest() {
+            0 => self.path.join(day_name(day)),
+            digest => self.path.join(format!("{}+{digest:016x}", day_name(day))),
+        }
     }
 
     pub fn draft(&self) -> io::Result<tempfile::TempDir> {
@@ -85,7 +88,12 @@ pub async fn sweep(db: &mut Db, cache: &Path, erased_from: Option<&Game>) -> Res
             Some(game) => db.days(game).await?.iter().map(day_name).collect(),
             None => Vec::new(),
         };
-        for (_, path) in cached.into_iter().filter(|(name, _)| !current.contains(name)) {
+        // A day with sign-ins names players whose own events are on other days, and who may just have been erased.
+        let is_current = |name: &str| match name.split_once('+') {
+            Some((day, _)) => !even_in_use && current.iter().any(|known| known == day),
+            None => current.iter().any(|known| known == name),
+        };
+        for (_, path) in cached.into_iter().filter(|(name, _)| !is_current(name)) {
             let lock = fs::File::open(path.join(MANIFEST));
             let is_in_use = match &lock {
                 Ok(lock) => lock.try_lock().is_err(),

@@ -6,6 +6,7 @@ mod decoded;
 mod fetch;
 mod file;
 mod folder;
+mod sign_ins;
 
 use std::{
     fs,
@@ -18,9 +19,10 @@ pub use folder::{Folder, sweep};
 use playheat_store::Day;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+pub use sign_ins::SignIns;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Id, NONE, names::NamesBuilder};
+use super::{Id, NONE, Remarks, names::NamesBuilder, sign_ins::real};
 use crate::{Error, Result};
 
 /// A day is split until its files have at most about this many events each.
@@ -36,9 +38,9 @@ pub fn bits_for(events: u64, share: u64) -> u32 {
     events.div_ceil(share).next_power_of_two().ilog2().min(MOST_BITS)
 }
 
-/// `owner` is a player, or a session that has none.
-fn bucket_of(owner: &[u8], bits: u32) -> usize {
-    xxh3_64(owner).checked_shr(64 - bits).unwrap_or(0) as usize
+/// By the player, or by the session if it has none.
+fn bucket_of(player: Option<&str>, session: &str, bits: u32) -> usize {
+    xxh3_64(real(player).unwrap_or(session).as_bytes()).checked_shr(64 - bits).unwrap_or(0) as usize
 }
 
 #[derive(Deserialize, Serialize)]
@@ -48,6 +50,7 @@ struct Manifest {
     checksums: Vec<u64>,
     /// The ids that the files use, each with its text and whether it is a context.
     names: Vec<(Id, String, bool)>,
+    remarks: Remarks,
 }
 
 pub struct CachedDay {
@@ -77,8 +80,8 @@ impl CachedDay {
     }
 
     /// `None` if it is absent, or damaged in any byte.
-    pub fn open(folder: &Folder, day: &Day) -> Option<Self> {
-        let path = folder.day(day);
+    pub fn open(folder: &Folder, day: &Day, sign_ins: &SignIns) -> Option<Self> {
+        let path = folder.day(day, sign_ins);
         let checked = || {
             let held = fs::File::open(path.join(MANIFEST)).ok().filter(|file| file.lock_shared().is_ok())?;
             let text = std::io::read_to_string(&held).ok()?;
@@ -106,6 +109,10 @@ impl CachedDay {
         self.manifest.events
     }
 
+    pub fn remarks(&self) -> &Remarks {
+        &self.manifest.remarks
+    }
+
     /// By the day's own ids, those that `names` gave.
     pub fn take_names(&mut self, names: &mut NamesBuilder) -> Vec<Id> {
         let mut ids = vec![NONE; self.manifest.names.last().map_or(0, |name| name.0 as usize) + 1];
@@ -122,7 +129,8 @@ impl CachedDay {
         let first = (part << own_bits) >> bits;
         for path in (first..first + (1 << own_bits.saturating_sub(bits))).map(|bucket| bucket_path(&self.path, bucket))
         {
-            let wanted = |owner: &[u8]| own_bits >= bits || bucket_of(owner, bits) == part;
+            let wanted =
+                |entry: &file::Entry| own_bits >= bits || bucket_of(entry.player.as_deref(), &entry.name, bits) == part;
             let read = fs::read(&path).map_err(Into::into).and_then(|bytes| file::decode(bytes, wanted));
             let (numbers, sessions) = read.map_err(|error| {
                 Error::Cache(format!("{} changed while it was in use ({error}); try again", path.display()))

@@ -1,6 +1,8 @@
 //! Times as engines and spreadsheets write them.
 
-use chrono::{DateTime, NaiveDate, NaiveDateTime, SecondsFormat};
+mod zones;
+
+use chrono::{DateTime, NaiveDate, NaiveTime, SecondsFormat};
 use serde::{Deserialize, Serialize};
 
 /// Microseconds since 1970, or since the game's own clock began.
@@ -88,24 +90,34 @@ pub fn proven_order(text: &str) -> Option<DateOrder> {
 }
 
 fn with_order(text: &str, order: DateOrder) -> Option<Micros> {
-    let (date, clock) = split_date(text, order)?;
-    let clock = clock.trim_start_matches(['T', ' ', '-', ',', '_']).replace(',', ".").replace('\u{202f}', " ");
-    let clock = ["UTC", "GMT", "Z"].iter().find_map(|zone| clock.strip_suffix(zone)).unwrap_or(&clock).trim_end();
-    let whole = format!("{date} {}", if clock.is_empty() { "00:00" } else { clock });
-    const PLAIN: [&str; 6] =
-        ["%F %H:%M:%S%.f", "%F %H:%M", "%F %H.%M.%S%.f", "%F %H.%M.%S:%3f", "%F %I:%M:%S%.f %p", "%F %I:%M %p"];
-    const ZONED: [&str; 3] = ["%F %H:%M:%S%.f %#z", "%F %H:%M %#z", "%F %I:%M:%S%.f %p %#z"];
-    let plain = PLAIN.iter().find_map(|form| NaiveDateTime::parse_from_str(&whole, form).ok());
-    plain.map(|time| time.and_utc().timestamp_micros()).or_else(|| {
-        ZONED.iter().find_map(|form| DateTime::parse_from_str(&whole, form).ok()).map(|time| time.timestamp_micros())
-    })
+    let (date, rest) = split_date(text, order)?;
+    let rest = rest.trim_start_matches(['T', ' ', '-', ',', '_']).replace(['\u{202f}', '\u{a0}'], " ");
+    let (clock, minutes_east) = zones::split(rest.trim_start_matches("at "))?;
+    let time = if clock.is_empty() { NaiveTime::MIN } else { time_of_day(clock)? };
+    Some(date.and_time(time).and_utc().timestamp_micros() - Micros::from(minutes_east) * 60 * SECOND)
+}
+
+fn time_of_day(clock: &str) -> Option<NaiveTime> {
+    /// Before noon and after it. Some languages put these before the time.
+    const HALVES: [[&str; 2]; 6] =
+        [["am", "pm"], ["a.m.", "p.m."], ["a. m.", "p. m."], ["午前", "午後"], ["上午", "下午"], ["오전", "오후"]];
+    let clock = clock.replace(',', ".").to_ascii_lowercase();
+    let mut halves = HALVES.iter().flat_map(|names| names.iter().zip(["AM", "PM"]));
+    let twelve_hour = halves.find_map(|(name, half)| {
+        Some(format!("{} {half}", clock.strip_suffix(name).or(clock.strip_prefix(name))?.trim()))
+    });
+    let (clock, forms): (&str, &[&str]) = match &twelve_hour {
+        Some(clock) => (clock, &["%I:%M:%S%.f %p", "%I:%M %p"]),
+        None => (&clock, &["%H:%M:%S%.f", "%H:%M", "%H.%M.%S%.f", "%H.%M.%S:%3f"]),
+    };
+    forms.iter().find_map(|form| NaiveTime::parse_from_str(clock, form).ok())
 }
 
 fn split_date(text: &str, order: DateOrder) -> Option<(NaiveDate, &str)> {
     let leading_digits = text.bytes().take_while(u8::is_ascii_digit).count();
     let forms: &[&str] = match (leading_digits, order) {
         (4, _) => &["%Y-%m-%d", "%Y.%m.%d", "%Y/%m/%d"],
-        (0, _) => &["%B %d, %Y", "%B %d %Y", "%a, %d %B %Y"],
+        (0, _) => &["%B %d, %Y", "%B %d %Y", "%a, %d %B %Y", "%a %B %d %Y"],
         (_, DateOrder::Mdy) => &["%m/%d/%Y", "%m-%d-%Y", "%m.%d.%Y", "%d %B %Y", "%d-%B-%Y"],
         (_, DateOrder::Dmy) => &["%d/%m/%Y", "%d-%m-%Y", "%d.%m.%Y", "%d %B %Y", "%d-%B-%Y"],
     };
