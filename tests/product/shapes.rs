@@ -54,6 +54,9 @@ fn one_play_reads_alike_in_every_shape() {
     let logs = [
         table("Tester,created_at,action,Current Scene", |who, time, what| format!("{who},{time},{what},cave")),
         table("participantID,eventTimestampMs,kind,lvl_no", |who, time, what| format!("{who},{time}000,{what},cave")),
+        table("PLAYERNAME,TIME,CURRENTLEVEL,TYPE,HASWON", |who, time, what| {
+            format!("{who},{time},cave,{}", ended(what, ["yes", "no"]).to_uppercase())
+        }),
         table("user,ts,event,data.levelName", |who, time, what| format!("{who},{time},{what},cave")),
         table("player,time,level,type,status", |who, time, what| {
             format!("{who},{time},cave,{}", ended(what, ["Cleared", "TIME_UP"]))

@@ -46,7 +46,7 @@ pub fn judge(case: &Case<'_>) -> Judged {
             / if rule == "experiment_result" { 1.0 } else { (rules_run * looks.max(1)) as f64 };
         // A small playtest has nothing but leads. A larger game would drown in those that chance throws up.
         let lead_p = if case.players < SMALL_PLAYTEST { LEAD_P } else { LEAD_P / (2 * looks) as f64 };
-        for candidate in candidates {
+        for candidate in candidates.into_iter().filter(|candidate| !is_held_back(case, candidate)) {
             let players = candidate.players as f64;
             if candidate.p <= p_needed && players >= case.limits.min_players {
                 findings.push(finding(case, candidate));
@@ -66,6 +66,12 @@ pub fn judge(case: &Case<'_>) -> Judged {
     let fairness = audit::audit(case, &looks, &findings, &leads);
     let explained = |lead: &Finding| lead.level.is_some() && findings.iter().any(|finding| finding.level == lead.level);
     Judged { leads: leads.into_iter().filter(|lead| !explained(lead)).take(MOST_LEADS).collect(), findings, fairness }
+}
+
+/// Where a column clearly holds the level, every place and rate of the one that is shown mixes several.
+fn is_held_back(case: &Case<'_>, candidate: &Candidate) -> bool {
+    let is_a_mixture = candidate.level.is_some_and(|level| case.plan.level(level).doubts.no_level);
+    is_a_mixture && case.plan.remarks.named_as_level().is_some() && candidate.finding.kind != "data_quality"
 }
 
 fn finding(case: &Case<'_>, candidate: Candidate) -> Finding {

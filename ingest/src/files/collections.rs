@@ -43,10 +43,13 @@ fn is_nested(value: &Value<'_>) -> bool {
 
 /// What says how this object's own event is to be read, if it is one.
 fn own_type(members: &[Member<'_>], input: &Input) -> Option<String> {
-    let says_type =
-        |name: &str| matches!(field_for(input, name), Some((Field::Type, _))) || OutcomeColumn::named(name).is_some();
-    let direct = members.iter().find(|(name, value)| !is_nested(value) && says_type(name));
-    let direct = direct.map(|(_, value)| unwrapped(value).as_str().unwrap_or_default().to_owned());
+    let named = |is_it: &dyn Fn(&str) -> bool| {
+        let (_, value) = members.iter().find(|(name, value)| !is_nested(value) && is_it(name))?;
+        Some(unwrapped(value).as_str().unwrap_or_default().to_owned())
+    };
+    let direct = named(&|name| name == "type")
+        .or_else(|| named(&|name| matches!(field_for(input, name), Some((Field::Type, _)))))
+        .or_else(|| named(&|name| OutcomeColumn::named(name).is_some()));
     let mapped = || Some(follow(members, input.fields.get("type")?)?.as_str()?.to_owned());
     let in_a_bag = || {
         members.iter().find_map(|(name, value)| match value {

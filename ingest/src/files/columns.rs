@@ -4,7 +4,7 @@ use playheat_schema::{
     json::{self, Member, Value},
     read::{
         mapping::follow,
-        names::{Field, plain, suggests_level, words},
+        names::{Field, plain, suggests_level},
         wrappers::{pair, unwrapped},
     },
     reading::MOST_NAMES,
@@ -33,7 +33,7 @@ const BAGS: [&str; 16] = [
     "metadata",
 ];
 
-/// A name stands for a field if it has one of the first words, and otherwise only the second.
+/// A name stands for a field if it is one of the first words, with any of the second around it.
 const LOOSE_NAMES: [(Field, &[&str], &[&str]); 9] = [
     (
         Field::Level,
@@ -75,6 +75,19 @@ pub fn is_bag(name: &str) -> bool {
     BAGS.contains(&plain(name).as_str())
 }
 
+/// Reads the word that is left of a name once `extras` are taken off its ends, whatever its case and separators.
+pub fn core_of<T>(name: &str, extras: &[&[&str]], read: &dyn Fn(&str) -> Option<T>) -> Option<T> {
+    const MOST_EXTRAS: u8 = 3;
+    fn peel<T>(word: &str, extras: &[&[&str]], read: &dyn Fn(&str) -> Option<T>, most: u8) -> Option<T> {
+        let ends =
+            extras.iter().copied().flatten().flat_map(|extra| [word.strip_prefix(extra), word.strip_suffix(extra)]);
+        read(word).or_else(|| ends.flatten().find_map(|rest| peel(rest, extras, read, most.checked_sub(1)?)))
+    }
+    let mut letters = name.to_lowercase();
+    letters.retain(char::is_alphanumeric);
+    peel(&letters, extras, read, MOST_EXTRAS)
+}
+
 pub struct Column {
     pub path: String,
     /// Where its own name begins in `path`, after that of any bag.
@@ -102,11 +115,10 @@ impl Column {
 
     /// The field that its name stands for, if the field has no column under a usual name.
     pub fn stands_for(&self) -> Option<Field> {
-        let words = words(self.name());
-        let loosely = LOOSE_NAMES.iter().find(|(_, cores, extras)| {
-            let (core, other): (Vec<_>, Vec<_>) = words.iter().partition(|word| cores.contains(&word.as_str()));
-            core.len() == 1 && other.iter().all(|word| extras.contains(&word.as_str()))
-        });
+        let is_loosely = |(_, cores, extras): &&(Field, &[&str], &[&str])| {
+            core_of(self.name(), &[extras], &|word| cores.contains(&word).then_some(())).is_some()
+        };
+        let loosely = LOOSE_NAMES.iter().find(is_loosely);
         let exactly = Field::recognise(self.name()).map(|(field, _)| field);
         match plain(&self.path).as_str() {
             APP_VERSION => Some(Field::Build),
@@ -119,8 +131,9 @@ impl Column {
     /// A field that is worth suggesting for it, though too unsure to assume.
     pub fn suggests(&self) -> Option<Field> {
         const WHO: [&str; 6] = ["device", "install", "client", "account", "machine", "person"];
-        let words = words(self.name());
-        let names_someone = matches!(&words[..], [who, id] if WHO.contains(&who.as_str()) && id.ends_with("id"));
+        let names_someone =
+            core_of(self.name(), &[&["id", "uuid", "unique"]], &|word| WHO.contains(&word).then_some(()));
+        let names_someone = names_someone.is_some() && plain(self.name()).ends_with("id");
         let by_words = names_someone.then_some(Field::Player).or(suggests_level(self.name()).then_some(Field::Level));
         self.stands_for().or(by_words)
     }

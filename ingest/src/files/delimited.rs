@@ -20,7 +20,8 @@ fn first_rows(sample: &str, separator: u8) -> Vec<Vec<String>> {
 
 /// The separator, the header, and how many rows come before the data.
 fn layout(sample: &str, input: &Input) -> Option<(u8, Vec<String>, usize)> {
-    let candidates = [b'|', b'\t', b';', b','].into_iter().filter_map(|separator| {
+    let is_possible = |separator: &u8| *separator == b',' || sample.as_bytes().contains(separator);
+    let candidates = [b'|', b'\t', b';', b','].into_iter().filter(is_possible).filter_map(|separator| {
         let mut rows = first_rows(sample, separator);
         if !input.columns.is_empty() {
             let wide_enough = rows.iter().filter(|row| row.len() >= input.columns.len()).count();

@@ -118,6 +118,7 @@ struct Rows<'f> {
     fields: FieldReader,
     /// The defaults, less the three that apply only after carry-over.
     base: Draft,
+    draft: Draft,
     sessions: Sessions<'f>,
     unnamed: Option<Unnamed>,
     occurrences: Occurrences,
@@ -150,6 +151,7 @@ impl<'f> Rows<'f> {
             fit,
             fields,
             base,
+            draft: Draft::default(),
             sessions: Sessions::new(file, game, defaults, log.program.is_some()),
             unnamed: None,
             occurrences: Occurrences::default(),
@@ -161,6 +163,7 @@ impl<'f> Rows<'f> {
         };
         let mut read = Vec::with_capacity(first_rows.len());
         for row in first_rows {
+            rows.items.reserve_exact(1);
             rows.read(row)?;
             read.push(std::mem::take(&mut rows.items));
         }
@@ -212,21 +215,22 @@ impl<'f> Rows<'f> {
     fn add_events(&mut self, row: &[Member<'_>], line: u64) -> Result<Result<(), Problem>, Fault> {
         let digest = self.occurrences.number(digest_members(row.iter(), 0));
         let type_column = self.account.add_row(row, &self.fit.input);
-        let mut draft = match self.draft(row, line)? {
-            Ok(draft) => draft,
-            Err(problem) => return Ok(Err(problem)),
-        };
-        self.sessions.carry(&mut draft);
-        let unnamed = if draft.session.is_none() { Some(self.unnamed(&draft)?) } else { None };
-        draft.session = draft.session.or_else(|| Some(self.sessions.name(unnamed?, digest)));
+        if let Err(problem) = self.read_fields(row, line)? {
+            return Ok(Err(problem));
+        }
+        self.sessions.carry(&mut self.draft);
+        let unnamed = if self.draft.session.is_none() { Some(self.unnamed()?) } else { None };
+        if let Some(unnamed) = unnamed {
+            self.draft.session = Some(self.sessions.name(unnamed, digest));
+        }
         let mut read = || {
             let (input, outcomes) = (&self.fit.input, &self.fit.outcomes);
             let nested =
                 input.fields.get("type").filter(|_| type_column.is_none()).and_then(|path| value_at(row, path));
             let name = type_column.map(|at| &row[at].1).or(nested.as_ref()).and_then(text_of);
             let outcome = outcomes.read(name, row, input);
-            outcome.iter().for_each(|outcome| outcome.apply(&mut draft));
-            let (mut event, mut repairs) = self.fields.finish(&mut draft, None)?;
+            outcome.iter().for_each(|outcome| outcome.apply(&mut self.draft));
+            let (mut event, mut repairs) = self.fields.finish(&mut self.draft, None)?;
             if event.identity == Identity::Unknown {
                 event.identity = Identity::Content(digest);
             }
@@ -250,9 +254,9 @@ impl<'f> Rows<'f> {
     }
 
     /// A value that could be read two ways is settled by the rest of the file, or stops the import.
-    fn draft(&mut self, row: &[Member<'_>], line: u64) -> Result<Result<Draft, Problem>, Fault> {
+    fn read_fields(&mut self, row: &[Member<'_>], line: u64) -> Result<Result<(), Problem>, Fault> {
         loop {
-            let problem = match self.fields.read(row, &self.base) {
+            let problem = match self.fields.read_into(&mut self.draft, row, &self.base) {
                 Err(problem) if matches!(problem.code, Code::AmbiguousDate | Code::AmbiguousNumber) => problem,
                 read => return Ok(read),
             };
@@ -266,11 +270,11 @@ impl<'f> Rows<'f> {
         }
     }
 
-    fn unnamed(&mut self, draft: &Draft) -> Result<Unnamed, Fault> {
+    fn unnamed(&mut self) -> Result<Unnamed, Fault> {
         if let Some(unnamed) = self.unnamed {
             return Ok(unnamed);
         }
-        let (unnamed, note) = match (survey::is_outcomes_alone(&self.log, &self.fit)?, &draft.player) {
+        let (unnamed, note) = match (survey::is_outcomes_alone(&self.log, &self.fit)?, &self.draft.player) {
             (true, _) => (Unnamed::Row, "Rows name no session or player, so each stands alone."),
             (false, None) => (Unnamed::File, "Rows name no session or player, so each file is one player's session."),
             (false, Some(_)) => (Unnamed::File, "Rows name no session, so each file is a session."),

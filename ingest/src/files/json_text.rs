@@ -39,7 +39,9 @@ pub fn records(sample: &str, stream: impl BufRead, input: &Input, visit: Visit<'
     let whole_lines = first_lines.iter().filter(|line| json::parse(line, MAX_DEPTH).is_ok()).count();
     let is_object = |line: &&str| line.trim_start().starts_with('{') && !line.trim_end().ends_with(['[', '{']);
     let is_lines = (whole_lines > 0 && first_lines.iter().all(is_object)) || (whole_lines == 2 && input.jq.is_some());
-    let visit = &mut |bytes: &[u8], line| visit_text(&String::from_utf8_lossy(bytes), line, input, visit);
+    let visit = &mut |bytes: &[u8], line| {
+        visit_text(str::from_utf8(bytes).expect("it is cut from UTF-8, at ASCII"), line, input, visit)
+    };
     if is_lines { by_line(stream, visit) } else { by_brace(stream, visit) }
 }
 

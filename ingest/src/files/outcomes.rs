@@ -10,7 +10,7 @@ use playheat_schema::{
     settings::Input,
 };
 
-use super::columns::{Column, Sample, text_of, value_at};
+use super::columns::{Column, Sample, core_of, text_of, value_at};
 
 /// What a game calls the thing that is won or lost.
 const UNITS: [&str; 13] = [
@@ -86,13 +86,10 @@ pub enum OutcomeColumn {
 
 impl OutcomeColumn {
     pub fn named(name: &str) -> Option<Self> {
-        let mut words = words(name);
-        words.retain(|word| !is_among(word, &UNITS) && !is_among(word, &["is", "has", "did", "was", "player", "end"]));
-        match &words[..] {
-            [word] if is_among(word, &["result", "outcome", "status"]) => Some(Self::Words),
-            [word] if kind_of(word) == Some(Kind::Complete) => Some(Self::Flag),
-            _ => None,
-        }
+        core_of(name, &[&UNITS, &["is", "has", "did", "was", "player", "end"]], &|word| match word {
+            "result" | "outcome" | "status" => Some(Self::Words),
+            _ => (kind_of(word) == Some(Kind::Complete)).then_some(Self::Flag),
+        })
     }
 
     fn read(self, value: &str, input: &Input) -> Option<Kind> {
@@ -239,11 +236,7 @@ impl Outcomes {
 
 /// Whether the event may end a try either way. Games send `level_complete` and `game_over` for both.
 fn is_ending(name: &str, input: &Input) -> bool {
-    let is_worded_so = || {
-        let words = words(name);
-        let is_end = |word: &String| is_among(word, &ENDINGS);
-        words.iter().any(is_end) && words.iter().all(|word| is_end(word) || is_among(word, &UNITS))
-    };
+    let is_worded_so = || core_of(name, &[&UNITS, &ENDINGS], &|word| is_among(word, &ENDINGS).then_some(())).is_some();
     !input.types.contains_key(name) && (known_type(name) == Some("complete") || is_worded_so())
 }
 
@@ -252,10 +245,6 @@ fn of_a_level(name: &str) -> Option<Kind> {
     if !name.as_bytes().windows(5).any(|letters| letters.eq_ignore_ascii_case(b"level")) {
         return None;
     }
-    match &words(name).iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["level", verb] | [verb, "level"] if !is_among(verb, &ENDINGS) => {
-            kind_of(verb).filter(|kind| *kind != Kind::Quit)
-        }
-        _ => None,
-    }
+    let verb = |word: &str| kind_of(word).filter(|kind| *kind != Kind::Quit && !is_among(word, &ENDINGS));
+    core_of(name, &[&["level"]], &verb)
 }

@@ -11,16 +11,19 @@ use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 /// How much the detector sees, from the first byte that is not ASCII. It is too slow to see a whole log.
-const EVIDENCE_BYTES: usize = 2 << 10;
+const EVIDENCE_BYTES: usize = 16 << 10;
 
 fn encoding_of(bytes: &[u8]) -> &'static Encoding {
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     let evidence = &bytes[..bytes.len().min(Encoding::ascii_valid_up_to(bytes) + EVIDENCE_BYTES)];
-    detector.feed(evidence, false);
-    // It takes a country as a hint for close calls. Without one it reads "Château" as Baltic, and hiragana as Cyrillic.
-    let has_hiragana = evidence.windows(4).any(|letters| matches!(letters, [0x82, 0x9f..=0xf1, 0x82, 0x9f..=0xf1]));
-    let guess = detector.guess(Some(if has_hiragana { b"jp" } else { b"fr" }), Utf8Detection::Allow);
-    Encoding::for_bom(bytes).map_or(guess, |(encoding, _)| encoding)
+    // The detector would say the same of valid UTF-8, but takes longer over a small file than reading it does.
+    let utf8 = str::from_utf8(evidence).is_ok().then_some(encoding_rs::UTF_8);
+    Encoding::for_bom(bytes).map(|(encoding, _)| encoding).or(utf8).unwrap_or_else(|| {
+        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+        detector.feed(evidence, false);
+        // It takes a country for close calls. Without one it reads "Château" as Baltic, and hiragana as Cyrillic.
+        let has_hiragana = evidence.windows(4).any(|letters| matches!(letters, [0x82, 0x9f..=0xf1, 0x82, 0x9f..=0xf1]));
+        detector.guess(Some(if has_hiragana { b"jp" } else { b"fr" }), Utf8Detection::Allow)
+    })
 }
 
 pub fn whole_text(bytes: &[u8]) -> Cow<'_, str> {

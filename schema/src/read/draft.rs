@@ -106,8 +106,8 @@ impl Draft {
         let wire_name = field.wire_name();
         let value = if matches!(field, Field::Tags | Field::Props) { value } else { unwrapped(value) };
         match field {
-            Field::Session => self.session = Some(self.identifier(wire_name, value, reader)?),
-            Field::Player => self.player = Some(self.identifier(wire_name, value, reader)?),
+            Field::Session => self.session = Some(self.identifier(field, value, reader)?),
+            Field::Player => self.player = Some(self.identifier(field, value, reader)?),
             Field::Id => self.id = Some(self.text(wire_name, value, reader)?),
             Field::Level => self.level = Some(self.repeated_text(field, value, reader)?),
             Field::Name => self.name = Some(self.repeated_text(field, value, reader)?),
@@ -211,8 +211,8 @@ impl Draft {
     }
 
     /// A spreadsheet turns a long id into `2.3E+16`, which would merge many sessions into one.
-    fn identifier(&mut self, field: &str, value: &Value<'_>, reader: &FieldReader) -> Result<Arc<str>, Problem> {
-        let text = self.text(field, value, reader)?;
+    fn identifier(&mut self, field: Field, value: &Value<'_>, reader: &FieldReader) -> Result<Arc<str>, Problem> {
+        let (text, field) = (self.repeated_text(field, value, reader)?, field.wire_name());
         if text.contains("E+") && text.replace(',', ".").parse::<f64>().is_ok() {
             let message = format!("`{field}` {text} was rounded, as spreadsheets do; keep ids as text");
             return Err(Problem::new(Code::BadField, message));

@@ -102,7 +102,7 @@ const TYPES: [(&str, &[&str]); 16] = [
 
 /// A name without case, spaces or word separators. Dots stay, so `FAIL.0` is not `fail`.
 pub fn plain(name: &str) -> String {
-    let mut name = name.to_lowercase();
+    let mut name = if name.is_ascii() { name.to_ascii_lowercase() } else { name.to_lowercase() };
     name.retain(|letter| !letter.is_whitespace() && !matches!(letter, '_' | '-' | '$'));
     name
 }

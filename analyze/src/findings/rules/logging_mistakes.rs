@@ -59,10 +59,11 @@ fn no_level(case: &Case<'_>) -> Mistake {
     Mistake {
         subject: "no_level",
         cases: if case.plan.levels.iter().any(|level| level.doubts.no_level) { case.plan.survey.events } else { 0 },
-        title:
-            "No event has a level, though there seem to be several. All play is shown as one level, `world`, and no \
-                advice is given on its targets."
-                .to_owned(),
+        title: format!(
+            "No event has a level, though there seem to be several{}. All play is shown as one level, `world`, with no \
+             advice on its targets.",
+            case.plan.remarks.likely_level().map_or_else(String::new, |column| format!(", perhaps in `{column}`"))
+        ),
         advice,
     }
 }
