@@ -1,3 +1,95 @@
+/**
+ * A world position: `[x]`, `[x, y]`, `[x, y, z]`, or anything with such fields, like a sprite or a vector.
+ */
+export type Position = ArrayLike<number> | {
+    x: number;
+    y?: number;
+    z?: number;
+};
+export type GameEvent = {
+    /**
+     * One of playheat's event types, such as `"damage"`, or any name of your own.
+     */
+    type: string;
+    /**
+     * Without this, the event belongs to the level that the session was last on.
+     */
+    level?: string | number | undefined;
+    at?: Position | undefined;
+    /**
+     * Where the attacker stood.
+     */
+    attackerAt?: Position | undefined;
+    name?: string | undefined;
+    cause?: string | undefined;
+    value?: number | undefined;
+    /**
+     * From 0 to 1.
+     */
+    health?: number | undefined;
+    /**
+     * In seconds.
+     */
+    duration?: number | undefined;
+    /**
+     * When it happened, if not now.
+     */
+    time?: Date | undefined;
+    /**
+     * Few-valued labels to split by, on this event alone.
+     */
+    tags?: Record<string, string> | undefined;
+    /**
+     * Anything else to keep with the event.
+     */
+    props?: Record<string, unknown> | undefined;
+};
+export type Options = {
+    /**
+     * The game's version. Reports compare builds.
+     */
+    build?: string | undefined;
+    /**
+     * Default `"web"`.
+     */
+    platform?: string | undefined;
+    /**
+     * Off, nothing is recorded, stored or sent until `setEnabled(true)`.
+     */
+    enabled?: boolean | undefined;
+    /**
+     * Marks a developer's run, which reports leave out. It is on for `localhost:PORT`.
+     */
+    editor?: boolean | undefined;
+    /**
+     * The game's name in `localStorage`; by default its key. `null` stores nothing.
+     */
+    storage?: string | null | undefined;
+    /**
+     * A batch is sent when it has this many events. Default 200.
+     */
+    batchEvents?: number | undefined;
+    /**
+     * Or when its first is this many milliseconds old. Default 5,000.
+     */
+    batchDelay?: number | undefined;
+    /**
+     * The least milliseconds between movement samples. Default 500.
+     */
+    sampleEvery?: number | undefined;
+    /**
+     * Past this much unsent text, the oldest batches are dropped. Default 1 MiB.
+     */
+    queueBytes?: number | undefined;
+};
+export type Status = {
+    unsent: number;
+    /**
+     * Events that were rejected, could not be written, or that the queue had no room for.
+     */
+    dropped: number;
+    lastError: string | null;
+};
 /** No call waits for the network or throws. The service stores each event once however often it is sent. */
 export class Client {
     /**
@@ -103,95 +195,3 @@ export class Client {
     statCap(stat: string, fallback: number): number;
     #private;
 }
-/**
- * A world position: `[x]`, `[x, y]`, `[x, y, z]`, or anything with such fields, like a sprite or a vector.
- */
-export type Position = ArrayLike<number> | {
-    x: number;
-    y?: number;
-    z?: number;
-};
-export type GameEvent = {
-    /**
-     * One of playheat's event types, such as `"damage"`, or any name of your own.
-     */
-    type: string;
-    /**
-     * Without this, the event belongs to the level that the session was last on.
-     */
-    level?: string | number | undefined;
-    at?: Position | undefined;
-    /**
-     * Where the attacker stood.
-     */
-    attackerAt?: Position | undefined;
-    name?: string | undefined;
-    cause?: string | undefined;
-    value?: number | undefined;
-    /**
-     * From 0 to 1.
-     */
-    health?: number | undefined;
-    /**
-     * In seconds.
-     */
-    duration?: number | undefined;
-    /**
-     * When it happened, if not now.
-     */
-    time?: Date | undefined;
-    /**
-     * Few-valued labels to split by, on this event alone.
-     */
-    tags?: Record<string, string> | undefined;
-    /**
-     * Anything else to keep with the event.
-     */
-    props?: Record<string, unknown> | undefined;
-};
-export type Options = {
-    /**
-     * The game's version. Reports compare builds.
-     */
-    build?: string | undefined;
-    /**
-     * Default `"web"`.
-     */
-    platform?: string | undefined;
-    /**
-     * Off, nothing is recorded, stored or sent until `setEnabled(true)`.
-     */
-    enabled?: boolean | undefined;
-    /**
-     * Marks a developer's run, which reports leave out. It is on for `localhost:PORT`.
-     */
-    editor?: boolean | undefined;
-    /**
-     * The game's name in `localStorage`; by default its key. `null` stores nothing.
-     */
-    storage?: string | null | undefined;
-    /**
-     * A batch is sent when it has this many events. Default 200.
-     */
-    batchEvents?: number | undefined;
-    /**
-     * Or when its first is this many milliseconds old. Default 5,000.
-     */
-    batchDelay?: number | undefined;
-    /**
-     * The least milliseconds between movement samples. Default 500.
-     */
-    sampleEvery?: number | undefined;
-    /**
-     * Past this much unsent text, the oldest batches are dropped. Default 1 MiB.
-     */
-    queueBytes?: number | undefined;
-};
-export type Status = {
-    unsent: number;
-    /**
-     * Events that were rejected, could not be written, or that the queue had no room for.
-     */
-    dropped: number;
-    lastError: string | null;
-};

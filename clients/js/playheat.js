@@ -1,4 +1,222 @@
-// playheat's browser client. MIT OR Apache-2.0.
+// playheat's browser client. MIT OR Apache-2.0. Generated from src/ by `npm run build` in clients/js.
+
+/**
+ * @param {number} value
+ * @param {number} min
+ * @param {number} max
+ */
+function clamp(value, min, max) {
+  return Math.min(Math.max(value, min), max);
+}
+
+/**
+ * @param {number[]} list
+ * @param {unknown} place From 1.
+ */
+function nth(list, place) {
+  return typeof place === "number" ? list[place - 1] : undefined;
+}
+
+const MOST_FIGHTS = 50;
+
+class Fight {
+  /**
+   * @param {string | number} level
+   * @param {boolean} won
+   * @param {number} seconds
+   * @param {number} health
+   */
+  constructor(level, won, seconds, health) {
+    this.level = level;
+    this.won = won;
+    this.seconds = seconds;
+    this.health = health;
+  }
+}
+
+/**
+ * @param {Tuning} tuning
+ * @param {Fight[]} fights Oldest first.
+ * @param {number | undefined} wave
+ */
+function multiplier(tuning, fights, wave) {
+  const { rule, min, max, ramp } = tuning.dda;
+  if (fights.length === 0 || (rule !== "formula" && rule !== "streak")) return 1;
+  const full = clamp((rule === "formula" ? byFormula : byStreak)(tuning, fights), min, max);
+  const share = nth(ramp, wave);
+  return share === undefined ? full : 1 + (full - 1) * share;
+}
+
+/**
+ * @param {Tuning} tuning
+ * @param {Fight[]} fights
+ */
+function byFormula(tuning, fights) {
+  const { dda } = tuning;
+  const recent = fights.slice(-windowOf(dda.fights));
+  /** @param {(fight: Fight) => number} measure */
+  const mean = (measure) => recent.reduce((sum, fight) => sum + measure(fight) / recent.length, 0);
+  return (
+    1 +
+    dda.win_weight * (mean(({ won }) => Number(won)) - dda.win_rate) -
+    dda.seconds_weight * mean(({ level, seconds }) => seconds - targetSeconds(tuning, level)) +
+    dda.health_weight * (mean(({ health }) => health) - dda.health)
+  );
+}
+
+/**
+ * @param {Tuning} tuning
+ * @param {Fight[]} fights
+ */
+function byStreak(tuning, fights) {
+  const { streak, spare_seconds, ease, push } = tuning.dda;
+  if (fights.length < windowOf(streak)) return 1;
+  const recent = fights.slice(-windowOf(streak));
+  /** @param {Fight} fight */
+  const spare = ({ level, seconds }) => tuning.knob("time_limit", targetSeconds(tuning, level), level) - seconds;
+  if (recent.every(({ won }) => !won)) return ease;
+  return recent.every((fight) => fight.won && spare(fight) > spare_seconds) ? push : 1;
+}
+
+/**
+ * @param {Tuning} tuning
+ * @param {string | number} level
+ */
+function targetSeconds(tuning, level) {
+  return tuning.knob("dda_seconds", tuning.dda.seconds, level);
+}
+
+/** @param {number} fights */
+function windowOf(fights) {
+  return Math.trunc(clamp(fights, 1, MOST_FIGHTS));
+}
+
+/** @param {unknown} value */
+function isId(value) {
+  return ["string", "number", "bigint"].includes(typeof value);
+}
+
+/** Version 4. `crypto.randomUUID` is missing on plain http pages. */
+function uuid() {
+  const hex = Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte, at) => {
+    const marked = at === 6 ? (byte & 0x0f) | 0x40 : at === 8 ? (byte & 0x3f) | 0x80 : byte;
+    return marked.toString(16).padStart(2, "0");
+  });
+  return hex.join("").replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
+}
+
+const BATCH = "batch:";
+
+class Batch {
+  stored = false;
+  beaconed = false;
+
+  /**
+   * @param {string} name Sorts by age.
+   * @param {string} text JSON Lines: the envelope, then one event a line.
+   */
+  constructor(name, text) {
+    this.name = name;
+    this.bytes = text.length;
+    this.lines = text.split("\n");
+    this.events = this.lines.length - 1;
+  }
+}
+
+/** Unacknowledged batches. Each has a storage item of its own that never changes, so tabs need no lock. */
+class Outbox {
+  dropped = 0;
+  #store;
+  #mostBytes;
+  #made = 0;
+  /** @type {Map<string, Batch>} */
+  #batches = new Map();
+
+  /**
+   * @param {Store} store
+   * @param {number} mostBytes
+   */
+  constructor(store, mostBytes) {
+    this.#store = store;
+    this.#mostBytes = mostBytes;
+  }
+
+  /** Takes up what other tabs and earlier visits left, and forgets what they have sent or deleted. */
+  refresh() {
+    const names = new Set(this.#store.names().filter((name) => name.startsWith(BATCH)));
+    for (const { name, stored } of this.#batches.values()) {
+      if (!names.delete(name) && stored) this.#batches.delete(name);
+    }
+    for (const name of names) {
+      const text = this.#store.get(name);
+      if (text !== null) this.#batches.set(name, Object.assign(new Batch(name, text), { stored: true }));
+    }
+  }
+
+  /** Oldest first. */
+  batches() {
+    return [...this.#batches.values()].sort((one, other) => (one.name < other.name ? -1 : 1));
+  }
+
+  events() {
+    return this.batches().reduce((sum, batch) => sum + batch.events, 0);
+  }
+
+  /** @param {string[]} lines */
+  push(lines) {
+    const age = [Date.now(), this.#made++].map((number) => String(number).padStart(15, "0")).join("-");
+    this.#keep(`${BATCH}${age}-${uuid()}`, lines);
+    const batches = this.batches();
+    let bytes = batches.reduce((sum, batch) => sum + batch.bytes, 0);
+    for (const oldest of batches) {
+      if (bytes <= this.#mostBytes) break;
+      bytes -= oldest.bytes;
+      this.discard(oldest);
+    }
+  }
+
+  /**
+   * Says whether the batch was still here.
+   * @param {Batch} batch
+   */
+  remove(batch) {
+    this.#store.remove(batch.name);
+    return this.#batches.delete(batch.name);
+  }
+
+  /** @param {Batch} batch */
+  discard(batch) {
+    if (this.remove(batch)) this.dropped += batch.events;
+  }
+
+  /**
+   * Puts two halves in a batch's place. One event that is too large by itself is dropped.
+   * @param {Batch} batch
+   */
+  split(batch) {
+    this.refresh();
+    if (batch.events < 2 || !this.#batches.has(batch.name)) return this.discard(batch);
+    const [envelope = "", ...events] = batch.lines;
+    const half = events.length >> 1;
+    this.#keep(`${batch.name}a`, [envelope, ...events.slice(0, half)]);
+    this.#keep(`${batch.name}b`, [envelope, ...events.slice(half)]);
+    this.remove(batch);
+  }
+
+  clear() {
+    this.refresh();
+    for (const batch of this.batches()) this.remove(batch);
+  }
+
+  /**
+   * @param {string} name
+   * @param {string[]} lines
+   */
+  #keep(name, lines) {
+    const text = lines.join("\n");
+    this.#batches.set(name, Object.assign(new Batch(name, text), { stored: this.#store.set(name, text) }));
+  }
+}
 
 /**
  * A world position: `[x]`, `[x, y]`, `[x, y, z]`, or anything with such fields, like a sprite or a vector.
@@ -22,6 +240,405 @@
  */
 
 /**
+ * `sent_at` is stamped on each attempt, which is how the service corrects a wrong clock.
+ * @param {string[]} lines
+ */
+function body([envelope = "", ...events]) {
+  return `${envelope.slice(0, -1)},"sent_at":${Date.now()},"events":[${events.join(",")}]}`;
+}
+
+/**
+ * Done at once, because the game goes on changing the objects that it passed.
+ * @param {GameEvent} event
+ * @param {number} seq
+ */
+function serialize({ at, attackerAt, time, ...fields }, seq) {
+  if (typeof fields.type !== "string" || !fields.type) throw new TypeError("it has no type");
+  const place = { ...axes(at, ""), ...axes(attackerAt, "from_") };
+  return JSON.stringify({ ...fields, ...place, seq, time: Number(time ?? Date.now()) }, withBigInts);
+}
+
+/**
+ * JSON has no NaN, and half a position would be drawn in the wrong place, so such a position is left out.
+ * @param {Position | undefined} at
+ * @param {string} prefix
+ */
+function axes(at, prefix) {
+  if (typeof at !== "object" || at === null) return {};
+  const [x, y, z] = "x" in at ? [at.x, at.y, at.z] : [at[0], at[1], at[2]];
+  if (![x, y ?? 0, z ?? 0].every((axis) => Number.isFinite(Number(axis)))) return {};
+  return { [`${prefix}x`]: x, [`${prefix}y`]: y, [`${prefix}z`]: z };
+}
+
+/**
+ * @param {string} _name
+ * @param {unknown} value
+ */
+function withBigInts(_name, value) {
+  return typeof value === "bigint" ? String(value) : value;
+}
+
+const HOUR = 3_600_000;
+const REQUEST_TIMEOUT = 30_000;
+
+/**
+ * One attempt to deliver a batch, and what its answer means.
+ * @param {string} url
+ * @param {string[]} lines
+ * @param {AbortController} request
+ * @returns {Promise<{
+ *   next: "remove" | "split" | "discard" | "retry", error?: string, rejected?: number, wait?: number
+ * }>}
+ */
+async function send(url, lines, request) {
+  const timeout = setTimeout(() => request.abort(), REQUEST_TIMEOUT);
+  try {
+    const { signal } = request;
+    const response = await fetch(url, { method: "POST", body: body(lines), credentials: "omit", signal });
+    const { status } = response;
+    const reply = await response.json().catch(() => null);
+    // A hotel's login page answers 200 too.
+    if (status === 200 && Array.isArray(reply?.rejected)) {
+      return { next: "remove", error: reply.rejected[0]?.message, rejected: reply.rejected.length };
+    }
+    const error = `HTTP ${status}: ${reply?.detail ?? "not an answer from playheat"}`;
+    if (status === 413) return lines.length > 2 ? { next: "split" } : { next: "discard", error };
+    if (status === 400 && typeof reply?.code === "string") return { next: "discard", error };
+    // The events stay queued, for a visit with a key that works.
+    if (status === 401 && typeof reply?.code === "string") return { next: "retry", error, wait: HOUR };
+    return { next: "retry", error, wait: retryAfter(response.headers.get("retry-after") ?? "") };
+  } catch (error) {
+    return { next: "retry", error: String(error) };
+  } finally {
+    clearTimeout(timeout);
+  }
+}
+
+/**
+ * In milliseconds. The service sends seconds, but a proxy may send a date.
+ * @param {string} header
+ */
+function retryAfter(header) {
+  const wait = Number.isNaN(Number(header)) ? Date.parse(header) - Date.now() : Number(header) * 1_000;
+  return wait > 0 ? Math.min(wait, HOUR) : 0;
+}
+
+/** One game's part of `localStorage`, which may be blocked or full: even naming it can throw. */
+class Store {
+  #prefix;
+  #onError;
+
+  /**
+   * @param {string | null} game
+   * @param {(error: unknown) => void} onError
+   */
+  constructor(game, onError) {
+    this.#prefix = game === null ? null : `playheat:${game}:`;
+    this.#onError = onError;
+  }
+
+  names() {
+    const own = (/** @type {string} */ prefix) =>
+      Object.keys(localStorage).flatMap((key) => (key.startsWith(prefix) ? key.slice(prefix.length) : []));
+    return this.#attempt(own) ?? [];
+  }
+
+  /** @param {string} name */
+  get(name) {
+    return this.#attempt((prefix) => localStorage.getItem(prefix + name));
+  }
+
+  /**
+   * Says whether it was stored.
+   * @param {string} name
+   * @param {string} text
+   */
+  set(name, text) {
+    return this.#attempt((prefix) => localStorage.setItem(prefix + name, text)) !== null;
+  }
+
+  /** @param {string} name */
+  remove(name) {
+    this.#attempt((prefix) => localStorage.removeItem(prefix + name));
+  }
+
+  /**
+   * @template T
+   * @param {(prefix: string) => T} action
+   */
+  #attempt(action) {
+    try {
+      return this.#prefix === null ? null : action(this.#prefix);
+    } catch (error) {
+      this.#onError(error);
+      return null;
+    }
+  }
+}
+
+class Timer {
+  #action;
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
+  #id;
+
+  /** @param {() => void} action */
+  constructor(action) {
+    this.#action = action;
+  }
+
+  get running() {
+    return this.#id !== undefined;
+  }
+
+  /** @param {number} delay */
+  start(delay) {
+    this.stop();
+    const fire = () => {
+      this.#id = undefined;
+      this.#action();
+    };
+    // A delay past 32 bits, `Infinity` included, would fire at once.
+    this.#id = setTimeout(fire, Math.min(Math.max(delay, 0), 2 ** 31 - 1));
+  }
+
+  stop() {
+    clearTimeout(this.#id);
+    this.#id = undefined;
+  }
+}
+
+const DEFAULT_DDA = {
+  rule: "formula",
+  fights: 5,
+  win_rate: 0.7,
+  win_weight: 0.4,
+  seconds: 30,
+  seconds_weight: 0.008,
+  health: 0.55,
+  health_weight: 0.8,
+  min: 0.6,
+  max: 1.5,
+  ramp: [0, 0, 0, 0, 0.5],
+  streak: 3,
+  spare_seconds: 10,
+  ease: 0.85,
+  push: 1.15,
+};
+
+/** One reply of the service. Its names are in maps, where `__proto__` is a name like any other. */
+class Tuning {
+  static NONE = new Tuning({ version: 0 });
+
+  /**
+   * Throws if the reply is not a tuning.
+   * @param {any} reply
+   */
+  constructor(reply) {
+    const version = whole(reply?.version);
+    this.knobs = mapOf(reply.knobs, (value) => value);
+    this.levels = mapOf(reply.levels, (knobs) => mapOf(knobs, (value) => value));
+    const arms = mapOf(reply.tags, text);
+    this.tags = new Map(version > 0 ? [...arms, ["tuning", String(version)]] : []);
+
+    const dda = record(reply.dda);
+    const members = Object.entries(DEFAULT_DDA).map(([name, usual]) => {
+      const read = name === "rule" ? text : name === "ramp" ? numbers : finite;
+      return [name, read(dda[name] ?? usual)];
+    });
+    /** @type {typeof DEFAULT_DDA} */
+    this.dda = Object.fromEntries(members);
+
+    const { experience, points, caps } = record(reply.character);
+    this.experience = numbers(experience ?? []);
+    this.caps = mapOf(caps, finite);
+    this.points = null;
+    if (points !== undefined && points !== null) {
+      this.points = { base: whole(points.base), min: whole(points.min), max: whole(points.max) };
+      expect(this.points.min <= this.points.max);
+    }
+  }
+
+  /**
+   * @template T
+   * @param {string} name
+   * @param {T} fallback
+   * @param {string | number} [level]
+   * @returns {T}
+   */
+  knob(name, fallback, level) {
+    const own = isId(level) ? this.levels.get(String(level))?.get(name) : undefined;
+    const value = own ?? this.knobs.get(name);
+    const usable = Number.isFinite(value) || typeof value === "boolean" || typeof value === "string";
+    return usable && typeof value === typeof fallback ? /** @type {T} */ (value) : fallback;
+  }
+}
+
+/**
+ * @param {boolean} holds
+ * @returns {asserts holds}
+ */
+function expect(holds) {
+  if (!holds) throw new TypeError("not an answer from playheat");
+}
+
+/** @param {unknown} value */
+function text(value) {
+  expect(typeof value === "string");
+  return value;
+}
+
+/** @param {unknown} value */
+function finite(value) {
+  expect(typeof value === "number" && Number.isFinite(value));
+  return value;
+}
+
+/** @param {unknown} value */
+function whole(value) {
+  expect(typeof value === "number" && Number.isSafeInteger(value) && value >= 0);
+  return value;
+}
+
+/** @param {unknown} value */
+function numbers(value) {
+  expect(Array.isArray(value));
+  return value.map(finite);
+}
+
+/**
+ * A missing object is an empty one.
+ * @param {unknown} value
+ * @returns {Record<string, any>}
+ */
+function record(value) {
+  expect(value === undefined || (typeof value === "object" && !Array.isArray(value)));
+  return value ?? {};
+}
+
+/**
+ * @template T
+ * @param {unknown} value
+ * @param {(member: unknown) => T} read
+ */
+function mapOf(value, read) {
+  return new Map(Object.entries(record(value)).map(([name, member]) => [name, read(member)]));
+}
+
+const TUNING = "tuning";
+// Shorter than a batch's, since a loading screen may be waiting.
+const TUNING_TIMEOUT = 10_000;
+
+/** Fetches the tuning, and keeps the last good copy. */
+class Tuner {
+  #url;
+  #store;
+  #onSwitch;
+  /** @type {Copy | null} */
+  #copy = null;
+  /** @type {Set<AbortController>} */
+  #requests = new Set();
+  #asked = 0;
+  #newestAnswered = 0;
+
+  /**
+   * @param {string} url
+   * @param {Store} store
+   * @param {string} player
+   * @param {() => void} onSwitch
+   */
+  constructor(url, store, player, onSwitch) {
+    this.#url = url;
+    this.#store = store;
+    this.#onSwitch = onSwitch;
+    try {
+      const kept = JSON.parse(store.get(TUNING) ?? "{}");
+      if (kept.player === player) this.#copy = new Copy(kept);
+    } catch {
+      // A damaged copy is as good as none.
+    }
+  }
+
+  get tuning() {
+    return this.#copy?.tuning ?? Tuning.NONE;
+  }
+
+  /**
+   * False if it was abandoned. Throws if it failed.
+   * @param {string} player
+   * @param {readonly (string | number)[]} names
+   */
+  async fetch(player, names) {
+    const levels = [names].flat().map(encodeURIComponent).join();
+    const url = `${this.#url}&player=${encodeURIComponent(player)}${levels && `&levels=${levels}`}`;
+    // An ETag vouches only for the levels that it came with.
+    const held = this.#copy?.levels === levels ? this.#copy : null;
+    const number = ++this.#asked;
+    const request = new AbortController();
+    const timeout = setTimeout(() => request.abort(), TUNING_TIMEOUT);
+    this.#requests.add(request);
+    try {
+      const headers = new Headers(held?.etag ? { "if-none-match": held.etag } : {});
+      const response = await fetch(url, { headers, cache: "no-store", credentials: "omit", signal: request.signal });
+      const reply = await response.json().catch(() => null);
+      if (!this.#requests.has(request)) return false;
+      if (number < this.#newestAnswered) return true;
+
+      if (response.status === 304 && held?.etag) this.#switchTo(held, player);
+      else if (response.status !== 200) throw new Error(`HTTP ${response.status}: ${reply?.detail ?? "no tuning"}`);
+      else this.#switchTo(new Copy({ levels, etag: response.headers.get("etag"), reply }), player);
+      this.#newestAnswered = number;
+      return true;
+    } catch (error) {
+      if (!this.#requests.has(request)) return false;
+      if (number < this.#newestAnswered) return true;
+      throw error;
+    } finally {
+      clearTimeout(timeout);
+      this.#requests.delete(request);
+    }
+  }
+
+  abandon() {
+    for (const request of this.#requests) request.abort();
+    this.#requests.clear();
+  }
+
+  /** Arms belong to a player, so the next one starts with nothing. */
+  forget() {
+    this.abandon();
+    this.#copy = null;
+    this.#store.remove(TUNING);
+    this.#onSwitch();
+  }
+
+  /**
+   * @param {Copy} copy
+   * @param {string} player
+   */
+  #switchTo(copy, player) {
+    if (copy === this.#copy) return;
+    this.#copy = copy;
+    this.#store.set(TUNING, JSON.stringify({ player, levels: copy.levels, etag: copy.etag, reply: copy.reply }));
+    this.#onSwitch();
+  }
+}
+
+/** A reply, and what is needed to ask whether it is still current. */
+class Copy {
+  /**
+   * Throws if the reply is not a tuning.
+   * @param {{levels: unknown, etag: unknown, reply: unknown}} parts
+   */
+  constructor({ levels, etag, reply }) {
+    this.levels = levels;
+    // One that cannot go in a header would fail every later fetch.
+    this.etag = typeof etag === "string" && /^[!-~]+$/.test(etag) ? etag : null;
+    this.reply = reply;
+    this.tuning = new Tuning(reply);
+  }
+}
+
+/**
  * @typedef {object} Options
  * @property {string} [build] The game's version. Reports compare builds.
  * @property {string} [platform] Default `"web"`.
@@ -43,36 +660,12 @@
 
 const FIRST_PAUSE = 500;
 const LONGEST_PAUSE = 60_000;
-const HOUR = 3_600_000;
-const REQUEST_TIMEOUT = 30_000;
 // Browsers allow 64 KiB of beacons at once.
 const BATCH_BYTES = 30_000;
 const PLAYER = "player";
-const BATCH = "batch:";
-const TUNING = "tuning";
-// Shorter than a batch's, since a loading screen may be waiting.
-const TUNING_TIMEOUT = 10_000;
-const MOST_FIGHTS = 50;
-const DEFAULT_DDA = {
-  rule: "formula",
-  fights: 5,
-  win_rate: 0.7,
-  win_weight: 0.4,
-  seconds: 30,
-  seconds_weight: 0.008,
-  health: 0.55,
-  health_weight: 0.8,
-  min: 0.6,
-  max: 1.5,
-  ramp: [0, 0, 0, 0, 0.5],
-  streak: 3,
-  spare_seconds: 10,
-  ease: 0.85,
-  push: 1.15,
-};
 
 /** No call waits for the network or throws. The service stores each event once however often it is sent. */
-export class Client {
+class Client {
   #options;
   #url;
   #store;
@@ -504,595 +1097,9 @@ export class Client {
   }
 }
 
-class Batch {
-  stored = false;
-  beaconed = false;
-
-  /**
-   * @param {string} name Sorts by age.
-   * @param {string} text JSON Lines: the envelope, then one event a line.
-   */
-  constructor(name, text) {
-    this.name = name;
-    this.bytes = text.length;
-    this.lines = text.split("\n");
-    this.events = this.lines.length - 1;
-  }
-}
-
-/** Unacknowledged batches. Each has a storage item of its own that never changes, so tabs need no lock. */
-class Outbox {
-  dropped = 0;
-  #store;
-  #mostBytes;
-  #made = 0;
-  /** @type {Map<string, Batch>} */
-  #batches = new Map();
-
-  /**
-   * @param {Store} store
-   * @param {number} mostBytes
-   */
-  constructor(store, mostBytes) {
-    this.#store = store;
-    this.#mostBytes = mostBytes;
-  }
-
-  /** Takes up what other tabs and earlier visits left, and forgets what they have sent or deleted. */
-  refresh() {
-    const names = new Set(this.#store.names().filter((name) => name.startsWith(BATCH)));
-    for (const { name, stored } of this.#batches.values()) {
-      if (!names.delete(name) && stored) this.#batches.delete(name);
-    }
-    for (const name of names) {
-      const text = this.#store.get(name);
-      if (text !== null) this.#batches.set(name, Object.assign(new Batch(name, text), { stored: true }));
-    }
-  }
-
-  /** Oldest first. */
-  batches() {
-    return [...this.#batches.values()].sort((one, other) => (one.name < other.name ? -1 : 1));
-  }
-
-  events() {
-    return this.batches().reduce((sum, batch) => sum + batch.events, 0);
-  }
-
-  /** @param {string[]} lines */
-  push(lines) {
-    const age = [Date.now(), this.#made++].map((number) => String(number).padStart(15, "0")).join("-");
-    this.#keep(`${BATCH}${age}-${uuid()}`, lines);
-    const batches = this.batches();
-    let bytes = batches.reduce((sum, batch) => sum + batch.bytes, 0);
-    for (const oldest of batches) {
-      if (bytes <= this.#mostBytes) break;
-      bytes -= oldest.bytes;
-      this.discard(oldest);
-    }
-  }
-
-  /**
-   * Says whether the batch was still here.
-   * @param {Batch} batch
-   */
-  remove(batch) {
-    this.#store.remove(batch.name);
-    return this.#batches.delete(batch.name);
-  }
-
-  /** @param {Batch} batch */
-  discard(batch) {
-    if (this.remove(batch)) this.dropped += batch.events;
-  }
-
-  /**
-   * Puts two halves in a batch's place. One event that is too large by itself is dropped.
-   * @param {Batch} batch
-   */
-  split(batch) {
-    this.refresh();
-    if (batch.events < 2 || !this.#batches.has(batch.name)) return this.discard(batch);
-    const [envelope = "", ...events] = batch.lines;
-    const half = events.length >> 1;
-    this.#keep(`${batch.name}a`, [envelope, ...events.slice(0, half)]);
-    this.#keep(`${batch.name}b`, [envelope, ...events.slice(half)]);
-    this.remove(batch);
-  }
-
-  clear() {
-    this.refresh();
-    for (const batch of this.batches()) this.remove(batch);
-  }
-
-  /**
-   * @param {string} name
-   * @param {string[]} lines
-   */
-  #keep(name, lines) {
-    const text = lines.join("\n");
-    this.#batches.set(name, Object.assign(new Batch(name, text), { stored: this.#store.set(name, text) }));
-  }
-}
-
-/** One reply of the service. Its names are in maps, where `__proto__` is a name like any other. */
-class Tuning {
-  static NONE = new Tuning({ version: 0 });
-
-  /**
-   * Throws if the reply is not a tuning.
-   * @param {any} reply
-   */
-  constructor(reply) {
-    const version = whole(reply?.version);
-    this.knobs = mapOf(reply.knobs, (value) => value);
-    this.levels = mapOf(reply.levels, (knobs) => mapOf(knobs, (value) => value));
-    const arms = mapOf(reply.tags, text);
-    this.tags = new Map(version > 0 ? [...arms, ["tuning", String(version)]] : []);
-
-    const dda = record(reply.dda);
-    const members = Object.entries(DEFAULT_DDA).map(([name, usual]) => {
-      const read = name === "rule" ? text : name === "ramp" ? numbers : finite;
-      return [name, read(dda[name] ?? usual)];
-    });
-    /** @type {typeof DEFAULT_DDA} */
-    this.dda = Object.fromEntries(members);
-
-    const { experience, points, caps } = record(reply.character);
-    this.experience = numbers(experience ?? []);
-    this.caps = mapOf(caps, finite);
-    this.points = null;
-    if (points !== undefined && points !== null) {
-      this.points = { base: whole(points.base), min: whole(points.min), max: whole(points.max) };
-      expect(this.points.min <= this.points.max);
-    }
-  }
-
-  /**
-   * @template T
-   * @param {string} name
-   * @param {T} fallback
-   * @param {string | number} [level]
-   * @returns {T}
-   */
-  knob(name, fallback, level) {
-    const own = isId(level) ? this.levels.get(String(level))?.get(name) : undefined;
-    const value = own ?? this.knobs.get(name);
-    const usable = Number.isFinite(value) || typeof value === "boolean" || typeof value === "string";
-    return usable && typeof value === typeof fallback ? /** @type {T} */ (value) : fallback;
-  }
-}
-
-/** Fetches the tuning, and keeps the last good copy. */
-class Tuner {
-  #url;
-  #store;
-  #onSwitch;
-  /** @type {Copy | null} */
-  #copy = null;
-  /** @type {Set<AbortController>} */
-  #requests = new Set();
-  #asked = 0;
-  #newestAnswered = 0;
-
-  /**
-   * @param {string} url
-   * @param {Store} store
-   * @param {string} player
-   * @param {() => void} onSwitch
-   */
-  constructor(url, store, player, onSwitch) {
-    this.#url = url;
-    this.#store = store;
-    this.#onSwitch = onSwitch;
-    try {
-      const kept = JSON.parse(store.get(TUNING) ?? "{}");
-      if (kept.player === player) this.#copy = new Copy(kept);
-    } catch {
-      // A damaged copy is as good as none.
-    }
-  }
-
-  get tuning() {
-    return this.#copy?.tuning ?? Tuning.NONE;
-  }
-
-  /**
-   * False if it was abandoned. Throws if it failed.
-   * @param {string} player
-   * @param {readonly (string | number)[]} names
-   */
-  async fetch(player, names) {
-    const levels = [names].flat().map(encodeURIComponent).join();
-    const url = `${this.#url}&player=${encodeURIComponent(player)}${levels && `&levels=${levels}`}`;
-    // An ETag vouches only for the levels that it came with.
-    const held = this.#copy?.levels === levels ? this.#copy : null;
-    const number = ++this.#asked;
-    const request = new AbortController();
-    const timeout = setTimeout(() => request.abort(), TUNING_TIMEOUT);
-    this.#requests.add(request);
-    try {
-      const headers = new Headers(held?.etag ? { "if-none-match": held.etag } : {});
-      const response = await fetch(url, { headers, cache: "no-store", credentials: "omit", signal: request.signal });
-      const reply = await response.json().catch(() => null);
-      if (!this.#requests.has(request)) return false;
-      if (number < this.#newestAnswered) return true;
-
-      if (response.status === 304 && held?.etag) this.#switchTo(held, player);
-      else if (response.status !== 200) throw new Error(`HTTP ${response.status}: ${reply?.detail ?? "no tuning"}`);
-      else this.#switchTo(new Copy({ levels, etag: response.headers.get("etag"), reply }), player);
-      this.#newestAnswered = number;
-      return true;
-    } catch (error) {
-      if (!this.#requests.has(request)) return false;
-      if (number < this.#newestAnswered) return true;
-      throw error;
-    } finally {
-      clearTimeout(timeout);
-      this.#requests.delete(request);
-    }
-  }
-
-  abandon() {
-    for (const request of this.#requests) request.abort();
-    this.#requests.clear();
-  }
-
-  /** Arms belong to a player, so the next one starts with nothing. */
-  forget() {
-    this.abandon();
-    this.#copy = null;
-    this.#store.remove(TUNING);
-    this.#onSwitch();
-  }
-
-  /**
-   * @param {Copy} copy
-   * @param {string} player
-   */
-  #switchTo(copy, player) {
-    if (copy === this.#copy) return;
-    this.#copy = copy;
-    this.#store.set(TUNING, JSON.stringify({ player, levels: copy.levels, etag: copy.etag, reply: copy.reply }));
-    this.#onSwitch();
-  }
-}
-
-/** A reply, and what is needed to ask whether it is still current. */
-class Copy {
-  /**
-   * Throws if the reply is not a tuning.
-   * @param {{levels: unknown, etag: unknown, reply: unknown}} parts
-   */
-  constructor({ levels, etag, reply }) {
-    this.levels = levels;
-    // One that cannot go in a header would fail every later fetch.
-    this.etag = typeof etag === "string" && /^[!-~]+$/.test(etag) ? etag : null;
-    this.reply = reply;
-    this.tuning = new Tuning(reply);
-  }
-}
-
-class Fight {
-  /**
-   * @param {string | number} level
-   * @param {boolean} won
-   * @param {number} seconds
-   * @param {number} health
-   */
-  constructor(level, won, seconds, health) {
-    this.level = level;
-    this.won = won;
-    this.seconds = seconds;
-    this.health = health;
-  }
-}
-
-/** One game's part of `localStorage`, which may be blocked or full: even naming it can throw. */
-class Store {
-  #prefix;
-  #onError;
-
-  /**
-   * @param {string | null} game
-   * @param {(error: unknown) => void} onError
-   */
-  constructor(game, onError) {
-    this.#prefix = game === null ? null : `playheat:${game}:`;
-    this.#onError = onError;
-  }
-
-  names() {
-    const own = (/** @type {string} */ prefix) =>
-      Object.keys(localStorage).flatMap((key) => (key.startsWith(prefix) ? key.slice(prefix.length) : []));
-    return this.#attempt(own) ?? [];
-  }
-
-  /** @param {string} name */
-  get(name) {
-    return this.#attempt((prefix) => localStorage.getItem(prefix + name));
-  }
-
-  /**
-   * Says whether it was stored.
-   * @param {string} name
-   * @param {string} text
-   */
-  set(name, text) {
-    return this.#attempt((prefix) => localStorage.setItem(prefix + name, text)) !== null;
-  }
-
-  /** @param {string} name */
-  remove(name) {
-    this.#attempt((prefix) => localStorage.removeItem(prefix + name));
-  }
-
-  /**
-   * @template T
-   * @param {(prefix: string) => T} action
-   */
-  #attempt(action) {
-    try {
-      return this.#prefix === null ? null : action(this.#prefix);
-    } catch (error) {
-      this.#onError(error);
-      return null;
-    }
-  }
-}
-
-class Timer {
-  #action;
-  /** @type {ReturnType<typeof setTimeout> | undefined} */
-  #id;
-
-  /** @param {() => void} action */
-  constructor(action) {
-    this.#action = action;
-  }
-
-  get running() {
-    return this.#id !== undefined;
-  }
-
-  /** @param {number} delay */
-  start(delay) {
-    this.stop();
-    const fire = () => {
-      this.#id = undefined;
-      this.#action();
-    };
-    // A delay past 32 bits, `Infinity` included, would fire at once.
-    this.#id = setTimeout(fire, Math.min(Math.max(delay, 0), 2 ** 31 - 1));
-  }
-
-  stop() {
-    clearTimeout(this.#id);
-    this.#id = undefined;
-  }
-}
-
-/**
- * One attempt to deliver a batch, and what its answer means.
- * @param {string} url
- * @param {string[]} lines
- * @param {AbortController} request
- * @returns {Promise<{
- *   next: "remove" | "split" | "discard" | "retry", error?: string, rejected?: number, wait?: number
- * }>}
- */
-async function send(url, lines, request) {
-  const timeout = setTimeout(() => request.abort(), REQUEST_TIMEOUT);
-  try {
-    const { signal } = request;
-    const response = await fetch(url, { method: "POST", body: body(lines), credentials: "omit", signal });
-    const { status } = response;
-    const reply = await response.json().catch(() => null);
-    // A hotel's login page answers 200 too.
-    if (status === 200 && Array.isArray(reply?.rejected)) {
-      return { next: "remove", error: reply.rejected[0]?.message, rejected: reply.rejected.length };
-    }
-    const error = `HTTP ${status}: ${reply?.detail ?? "not an answer from playheat"}`;
-    if (status === 413) return lines.length > 2 ? { next: "split" } : { next: "discard", error };
-    if (status === 400 && typeof reply?.code === "string") return { next: "discard", error };
-    // The events stay queued, for a visit with a key that works.
-    if (status === 401 && typeof reply?.code === "string") return { next: "retry", error, wait: HOUR };
-    return { next: "retry", error, wait: retryAfter(response.headers.get("retry-after") ?? "") };
-  } catch (error) {
-    return { next: "retry", error: String(error) };
-  } finally {
-    clearTimeout(timeout);
-  }
-}
-
-/**
- * `sent_at` is stamped on each attempt, which is how the service corrects a wrong clock.
- * @param {string[]} lines
- */
-function body([envelope = "", ...events]) {
-  return `${envelope.slice(0, -1)},"sent_at":${Date.now()},"events":[${events.join(",")}]}`;
-}
-
-/**
- * In milliseconds. The service sends seconds, but a proxy may send a date.
- * @param {string} header
- */
-function retryAfter(header) {
-  const wait = Number.isNaN(Number(header)) ? Date.parse(header) - Date.now() : Number(header) * 1_000;
-  return wait > 0 ? Math.min(wait, HOUR) : 0;
-}
-
-/**
- * Done at once, because the game goes on changing the objects that it passed.
- * @param {GameEvent} event
- * @param {number} seq
- */
-function serialize({ at, attackerAt, time, ...fields }, seq) {
-  if (typeof fields.type !== "string" || !fields.type) throw new TypeError("it has no type");
-  const place = { ...axes(at, ""), ...axes(attackerAt, "from_") };
-  return JSON.stringify({ ...fields, ...place, seq, time: Number(time ?? Date.now()) }, withBigInts);
-}
-
-/**
- * JSON has no NaN, and half a position would be drawn in the wrong place, so such a position is left out.
- * @param {Position | undefined} at
- * @param {string} prefix
- */
-function axes(at, prefix) {
-  if (typeof at !== "object" || at === null) return {};
-  const [x, y, z] = "x" in at ? [at.x, at.y, at.z] : [at[0], at[1], at[2]];
-  if (![x, y ?? 0, z ?? 0].every((axis) => Number.isFinite(Number(axis)))) return {};
-  return { [`${prefix}x`]: x, [`${prefix}y`]: y, [`${prefix}z`]: z };
-}
-
-/**
- * @param {string} _name
- * @param {unknown} value
- */
-function withBigInts(_name, value) {
-  return typeof value === "bigint" ? String(value) : value;
-}
-
-/**
- * @param {Tuning} tuning
- * @param {Fight[]} fights Oldest first.
- * @param {number | undefined} wave
- */
-function multiplier(tuning, fights, wave) {
-  const { rule, min, max, ramp } = tuning.dda;
-  if (fights.length === 0 || (rule !== "formula" && rule !== "streak")) return 1;
-  const full = clamp((rule === "formula" ? byFormula : byStreak)(tuning, fights), min, max);
-  const share = nth(ramp, wave);
-  return share === undefined ? full : 1 + (full - 1) * share;
-}
-
-/**
- * @param {Tuning} tuning
- * @param {Fight[]} fights
- */
-function byFormula(tuning, fights) {
-  const { dda } = tuning;
-  const recent = fights.slice(-windowOf(dda.fights));
-  /** @param {(fight: Fight) => number} measure */
-  const mean = (measure) => recent.reduce((sum, fight) => sum + measure(fight) / recent.length, 0);
-  return (
-    1 +
-    dda.win_weight * (mean(({ won }) => Number(won)) - dda.win_rate) -
-    dda.seconds_weight * mean(({ level, seconds }) => seconds - targetSeconds(tuning, level)) +
-    dda.health_weight * (mean(({ health }) => health) - dda.health)
-  );
-}
-
-/**
- * @param {Tuning} tuning
- * @param {Fight[]} fights
- */
-function byStreak(tuning, fights) {
-  const { streak, spare_seconds, ease, push } = tuning.dda;
-  if (fights.length < windowOf(streak)) return 1;
-  const recent = fights.slice(-windowOf(streak));
-  /** @param {Fight} fight */
-  const spare = ({ level, seconds }) => tuning.knob("time_limit", targetSeconds(tuning, level), level) - seconds;
-  if (recent.every(({ won }) => !won)) return ease;
-  return recent.every((fight) => fight.won && spare(fight) > spare_seconds) ? push : 1;
-}
-
-/**
- * @param {Tuning} tuning
- * @param {string | number} level
- */
-function targetSeconds(tuning, level) {
-  return tuning.knob("dda_seconds", tuning.dda.seconds, level);
-}
-
-/** @param {number} fights */
-function windowOf(fights) {
-  return Math.trunc(clamp(fights, 1, MOST_FIGHTS));
-}
-
-/**
- * @param {number} value
- * @param {number} min
- * @param {number} max
- */
-function clamp(value, min, max) {
-  return Math.min(Math.max(value, min), max);
-}
-
-/**
- * @param {number[]} list
- * @param {unknown} place From 1.
- */
-function nth(list, place) {
-  return typeof place === "number" ? list[place - 1] : undefined;
-}
-
-/** @param {unknown} value */
-function isId(value) {
-  return ["string", "number", "bigint"].includes(typeof value);
-}
-
-/**
- * @param {boolean} holds
- * @returns {asserts holds}
- */
-function expect(holds) {
-  if (!holds) throw new TypeError("not an answer from playheat");
-}
-
-/** @param {unknown} value */
-function text(value) {
-  expect(typeof value === "string");
-  return value;
-}
-
-/** @param {unknown} value */
-function finite(value) {
-  expect(typeof value === "number" && Number.isFinite(value));
-  return value;
-}
-
-/** @param {unknown} value */
-function whole(value) {
-  expect(typeof value === "number" && Number.isSafeInteger(value) && value >= 0);
-  return value;
-}
-
-/** @param {unknown} value */
-function numbers(value) {
-  expect(Array.isArray(value));
-  return value.map(finite);
-}
-
-/**
- * A missing object is an empty one.
- * @param {unknown} value
- * @returns {Record<string, any>}
- */
-function record(value) {
-  expect(value === undefined || (typeof value === "object" && !Array.isArray(value)));
-  return value ?? {};
-}
-
-/**
- * @template T
- * @param {unknown} value
- * @param {(member: unknown) => T} read
- */
-function mapOf(value, read) {
-  return new Map(Object.entries(record(value)).map(([name, member]) => [name, read(member)]));
-}
-
-/** Version 4. `crypto.randomUUID` is missing on plain http pages. */
-function uuid() {
-  const hex = Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte, at) => {
-    const marked = at === 6 ? (byte & 0x0f) | 0x40 : at === 8 ? (byte & 0x3f) | 0x80 : byte;
-    return marked.toString(16).padStart(2, "0");
-  });
-  return hex.join("").replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
-}
-
 /** The port matters: Capacitor, Cordova and Tauri serve shipped games from a bare `localhost`. */
 function onDevelopmentServer() {
   return /^((.+\.)?localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\]):\d+$/.test(globalThis.location?.host ?? "");
 }
+
+export { Client };
