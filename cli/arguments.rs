@@ -57,7 +57,7 @@ pub enum Command {
     /// Change a running game's knobs, for everyone or as an experiment
     #[command(subcommand)]
     Tuning(tuning::Command),
-    /// Write out a game's events
+    /// Write out a game's events, or its tries
     Export(export::Arguments),
     /// Remove a player or a session for good
     Erase(erase::Arguments),

@@ -1,6 +1,6 @@
 //! `--since`, `--until`, `--where` and `exclude`.
 
-use std::{borrow::Cow, str::FromStr};
+use std::str::FromStr;
 
 use playheat_schema::{Settings, time::Micros};
 use wildmatch::WildMatch;
@@ -193,12 +193,8 @@ impl Selection {
             })?;
             let alike =
                 |other: &&Condition| other.negated == condition.negated && Key::named(&other.key, names) == Some(key);
-            tests.push(Test::new(
-                key,
-                condition.negated,
-                conditions.iter().filter(alike).map(Condition::pattern),
-                names,
-            ));
+            let patterns = conditions.iter().filter(alike).map(Condition::pattern);
+            tests.push(Test::new(key, condition.negated, patterns, names));
         }
         Ok(Self { dates: since.unwrap_or(Micros::MIN)..until.unwrap_or(Micros::MAX), tests })
     }
@@ -215,24 +211,15 @@ impl Selection {
         Self { dates: self.dates.clone(), tests: self.tests.iter().filter(|test| test.key != key).cloned().collect() }
     }
 
-    /// For each of the tests on contexts, whether it passes `context`.
-    fn verdicts(&self, context: Id, names: &Names) -> impl Iterator<Item = bool> {
-        self.tests.iter().filter_map(move |test| {
-            Some(test.matches_by_id[test.key.of_context(context, names)? as usize] != test.negated)
-        })
-    }
-
-    /// Whether this and `other`, which differ only in tests on contexts, are sure to agree on a player's every event.
-    pub fn sees_the_same(&self, other: &Self, contexts: &[Id], names: &Names) -> bool {
-        contexts
-            .iter()
-            .all(|context| self.verdicts(*context, names).chain(other.verdicts(*context, names)).all(|passes| passes))
-    }
-
     /// Whether one test turns all of a player's contexts away.
     pub fn sees_nothing(&self, contexts: &[Id], names: &Names) -> bool {
-        (0..self.tests.len())
-            .any(|test| contexts.iter().all(|context| self.verdicts(*context, names).nth(test) == Some(false)))
+        let fails = |test: &Test, id: Id| test.matches_by_id[id as usize] == test.negated;
+        let turns_away = |test: &Test, context| test.key.of_context(context, names).is_some_and(|id| fails(test, id));
+        self.tests.iter().any(|test| contexts.iter().all(|context| turns_away(test, *context)))
+    }
+
+    pub fn tests(&self, key: Key) -> bool {
+        self.tests.iter().any(|test| test.key == key)
     }
 
     pub fn has_sender(&self, player: &Player, session: &Session) -> bool {
@@ -256,10 +243,6 @@ impl Selection {
         self.tests.iter().all(|test| !matches!(test.key, Key::Cause | Key::Name) || test.passes([row, row], names))
     }
 
-    pub fn asks_for_a_type(&self) -> bool {
-        self.tests.iter().any(|test| test.key == Key::Type)
-    }
-
     pub fn picks_event(&self, row: &Row, names: &Names) -> bool {
         self.tests.iter().all(|test| !test.key.picks_events() || test.passes([row, row], names))
     }
@@ -270,19 +253,18 @@ pub struct Exclusion {
     tests: Vec<Test>,
     /// Keys that name neither a field nor a tag in the data.
     pub unknown_keys: Vec<String>,
+    /// Says what it leaves out, in words that new events do not change.
+    pub key: String,
 }
 
 impl Exclusion {
     pub fn new(settings: &Settings, conditions: &[Condition], names: &Names) -> Self {
-        let mut exclusion = Self { tests: Vec::new(), unknown_keys: Vec::new() };
+        let mut exclusion =
+            Self { tests: Vec::new(), unknown_keys: Vec::new(), key: format!("{:?}", settings.exclude) };
         for (key, patterns) in &settings.exclude {
+            let globs = patterns.iter().map(|label| Pattern::glob(&label.0));
             match Key::named(key, names) {
-                Some(key) => exclusion.tests.push(Test::new(
-                    key,
-                    true,
-                    patterns.iter().map(|label| Pattern::glob(&label.0)),
-                    names,
-                )),
+                Some(key) => exclusion.tests.push(Test::new(key, true, globs, names)),
                 None if key == EDITOR_TAG => {}
                 None => exclusion.unknown_keys.push(key.clone()),
             }
@@ -291,26 +273,22 @@ impl Exclusion {
         if let Some(editor) = Key::named(EDITOR_TAG, names)
             && !mentioned.any(|key| Key::named(key, names) == Some(editor))
         {
+            exclusion.key += EDITOR_TAG;
             exclusion.tests.push(Test::new(editor, true, [Pattern::Exact("true".into())], names));
         }
         exclusion
     }
 
-    /// `None` if nothing of the player is left.
-    pub fn apply<'p>(&self, player: &'p Player, names: &Names) -> Option<Cow<'p, Player>> {
-        let keeps_session = |session: &&Session| self.tests.iter().all(|test| test.passes_sender(player, session));
-        let keeps_row = |row: &&Row| self.tests.iter().all(|test| test.passes([row, row], names));
-        if self.tests.is_empty()
-            || (player.sessions.iter().all(|s| keeps_session(&s)) && player.rows().all(|row| keeps_row(&row)))
-        {
-            return Some(Cow::Borrowed(player));
+    /// Says whether anything of the player is left.
+    pub fn apply(&self, player: &mut Player, names: &Names) -> bool {
+        let mut sessions = std::mem::take(&mut player.sessions);
+        for test in &self.tests {
+            sessions.retain_mut(|session| {
+                session.rows.retain(|row| test.passes([row, row], names));
+                test.passes_sender(player, session) && !session.rows.is_empty()
+            });
         }
-        let kept = |session: &Session| Session {
-            name: session.name.clone(),
-            rows: session.rows.iter().filter(keeps_row).copied().collect(),
-        };
-        let sessions: Vec<_> =
-            player.sessions.iter().filter(keeps_session).map(kept).filter(|kept| !kept.rows.is_empty()).collect();
-        (!sessions.is_empty()).then(|| Cow::Owned(Player { name: player.name.clone(), sessions }))
+        player.sessions = sessions;
+        !player.sessions.is_empty()
     }
 }

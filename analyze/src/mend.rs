@@ -1,8 +1,6 @@
 //! Logging mistakes that show in a player's rows. They are mended in the analysis's own copy.
 
-use std::borrow::Cow;
-
-use playheat_schema::{Kind, time};
+use playheat_schema::{Kind, Settings, time};
 
 use crate::source::{Player, Row};
 
@@ -11,13 +9,16 @@ const ROUNDING: f64 = 1e-6;
 /// A death sooner than this after a spawn was logged with the spawn, and not caused by it.
 const SAME_MOMENT: f64 = 0.1;
 
-/// Changes the rows that `find` gives for each session, and copies the player only if there are any.
-pub fn apply(player: &mut Cow<'_, Player>, find: impl Fn(&[Row]) -> Vec<usize>, change: impl Fn(&mut Row)) {
-    for session in 0..player.sessions.len() {
-        for at in find(&player.sessions[session].rows) {
-            change(&mut player.to_mut().sessions[session].rows[at]);
-        }
+/// Changes the rows that `find` gives for each session.
+pub fn apply(player: &mut Player, find: impl Fn(&[Row]) -> Vec<usize>, change: impl Fn(&mut Row)) {
+    for session in &mut player.sessions {
+        find(&session.rows).into_iter().for_each(|at| change(&mut session.rows[at]));
     }
+}
+
+/// In seconds.
+pub fn repeat_within(settings: &Settings) -> f64 {
+    settings.repeat_within.map_or(1.0, |within| within.as_secs_f64())
 }
 
 /// Deaths that come `within` so many seconds of the last, with no new try between.

@@ -38,17 +38,21 @@ fn newest_with(among: &[(Id, u64)], players: f64) -> Option<Id> {
 
 impl Releases {
     fn new(all: Vec<(Id, u64)>, key: Key, plan: &Plan<'_>, request: &Request) -> Self {
-        let on_key = |negated| {
-            request
-                .conditions
-                .iter()
-                .filter(move |on| Key::named(&on.key, plan.names) == Some(key) && on.negated == negated)
-        };
+        let on_this = request.conditions.iter().filter(|on| Key::named(&on.key, plan.names) == Some(key));
+        let on_key = |negated| on_this.clone().filter(move |on| on.negated == negated);
         let allows = |(id, _): &(Id, u64)| {
             let matches = |condition: &Condition| condition.matches(plan.names.text(*id));
             !on_key(true).any(matches) && (on_key(false).next().is_none() || on_key(false).any(matches))
         };
         Self { allowed: all.iter().copied().filter(allows).collect(), all }
+    }
+
+    fn named(&self, plan: &Plan<'_>, text: &str, prefix: &str) -> Result<Id> {
+        let all = self.all.iter().map(|release| (release.0, plan.names.text(release.0)));
+        let known: Vec<_> = all.clone().rev().take(20).map(|(_, text)| format!("{prefix}{text}")).collect();
+        let known = if known.is_empty() { "none".into() } else { known.join(", ") };
+        let found = all.into_iter().find(|release| release.1 == text).map(|release| release.0);
+        found.ok_or_else(|| Error::UnknownBuild { build: format!("{prefix}{text}"), known })
     }
 
     /// The baseline and the newest.
@@ -78,32 +82,13 @@ fn pair([baseline, newest]: [Option<Id>; 2], narrowing: impl Fn(Id) -> Narrowing
 impl Choice {
     pub fn of(plan: &Plan<'_>, request: &Request) -> Result<Self> {
         let with_players = |build| (build, plan.survey.builds[&build].0);
-        let builds = Releases::new(
-            order::builds(&plan.survey, plan.names).into_iter().map(with_players).collect(),
-            Key::Build,
-            plan,
-            request,
-        );
-        let look_up = |among: &Releases, text: &str, prefix: &str| {
-            among.all.iter().map(|release| release.0).find(|id| plan.names.text(*id) == text).ok_or_else(|| {
-                let known: Vec<_> = among
-                    .all
-                    .iter()
-                    .rev()
-                    .take(20)
-                    .map(|release| format!("{prefix}{}", plan.names.text(release.0)))
-                    .collect();
-                Error::UnknownBuild {
-                    build: format!("{prefix}{text}"),
-                    known: if known.is_empty() { "none".into() } else { known.join(", ") },
-                }
-            })
-        };
+        let builds = order::builds(&plan.survey, plan.names).into_iter().map(with_players).collect();
+        let builds = Releases::new(builds, Key::Build, plan, request);
         let baseline_version =
             request.baseline.as_deref().and_then(|text| text.strip_prefix(VERSION_TAG)?.strip_prefix('='));
         let [asked, baseline] =
             [request.build.as_deref(), request.baseline.as_deref().filter(|_| baseline_version.is_none())]
-                .map(|build| build.map(|build| look_up(&builds, build, "")).transpose());
+                .map(|build| build.map(|build| builds.named(plan, build, "")).transpose());
         let (asked, baseline, mut warnings) = (asked?, baseline?, Vec::new());
         if plan.quick {
             let asked = Narrowing { build: asked, tag: None };
@@ -111,10 +96,8 @@ impl Choice {
         }
         let compared = builds.compared(asked, baseline, plan);
         if compared[0].is_some() && compared[0] == compared[1] {
-            warnings.push(
-                "--baseline is the newest build, so there is nothing to compare it with. Name the other with --build."
-                    .into(),
-            );
+            let advice = "so there is nothing to compare it with. Name the other with --build.";
+            warnings.push(format!("--baseline is the newest build, {advice}"));
         }
         let build = asked.or_else(|| builds.advised(plan, "build", &mut warnings));
 
@@ -123,7 +106,7 @@ impl Choice {
         let versions = Releases::new(order::versions(&plan.survey, build, plan.names), Key::Tag(tag), plan, request);
         let of_version = |version| Narrowing { build, tag: Some((tag, version)) };
         let baseline_version =
-            baseline_version.map(|version| look_up(&versions, if version == "0" { "" } else { version }, "tuning="));
+            baseline_version.map(|version| versions.named(plan, if version == "0" { "" } else { version }, "tuning="));
         let version_pair = pair(versions.compared(None, baseline_version.transpose()?, plan), of_version);
         let advice =
             versions.advised(plan, "tuning version", &mut warnings).map_or(Narrowing { build, tag: None }, of_version);
@@ -141,13 +124,7 @@ impl Choice {
             })
         };
         let mapped = version_pair.filter(|_| baseline.is_none()).or(build_pair).or_else(arms);
-        Ok(Self {
-            asked: Narrowing { build: asked, tag: None },
-            advice,
-            builds: build_pair,
-            versions: version_pair,
-            mapped,
-            warnings,
-        })
+        let asked = Narrowing { build: asked, tag: None };
+        Ok(Self { asked, advice, builds: build_pair, versions: version_pair, mapped, warnings })
     }
 }

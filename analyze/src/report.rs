@@ -9,7 +9,7 @@ use playheat_schema::{
 use serde::{Deserialize, Serialize};
 
 use crate::heat::{Grid, Heat};
-pub use crate::{observe::places::Trail, plan::Sheet, source::InputCounts, stats::Rate};
+pub use crate::{plan::Sheet, source::InputCounts, stats::Rate};
 
 pub const FORMAT: u32 = 1;
 
@@ -294,6 +294,14 @@ pub struct Hotspot {
     pub circle: ([f32; 2], f32),
     #[serde(skip)]
     pub trails: Vec<Trail>,
+}
+
+/// The last seconds before one death, in the sheet's pixels.
+#[derive(Clone, Debug)]
+pub struct Trail {
+    pub path: Vec<[f32; 2]>,
+    pub death: [f32; 2],
+    pub killer: Option<[f32; 2]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]

@@ -308,3 +308,54 @@ impl Histogram {
         self.0.iter().filter(|(step, _)| **step >= step_of(value)).map(|(_, count)| count).sum()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    fn of(players: &[(u8, u8)]) -> Ratio {
+        let mut ratio = Ratio::default();
+        players
+            .iter()
+            .for_each(|(wins, losses)| ratio.add_player((*wins).into(), f64::from(*wins) + f64::from(*losses)));
+        ratio
+    }
+
+    #[test]
+    fn intervals_are_those_of_newcombe_s_examples() {
+        for (hits, n, low, high) in
+            [(81, 263, 0.2553, 0.3662), (15, 148, 0.0624, 0.1605), (0, 20, 0.0, 0.1611), (1, 29, 0.0061, 0.1718)]
+        {
+            let rate = Rate::of(hits, n).unwrap();
+            assert!((rate.low - low).abs() < 1e-4 && (rate.high - high).abs() < 1e-4, "{hits} of {n}: {rate:?}");
+        }
+    }
+
+    #[test]
+    fn tries_by_players_who_differ_are_worth_fewer_draws() {
+        let [alike, unlike] = [[(5, 5), (5, 5)], [(10, 0), (0, 10)]].map(|pair| of(&pair.repeat(50)).effective_n());
+        assert!(alike > 950.0 && (90.0..100.0).contains(&unlike), "{alike} and {unlike}");
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn parts_add_up_exactly_and_an_interval_holds_its_value(players in prop::collection::vec((1..30_u8, 0..30_u8), 1..40), at in 0..40_usize) {
+            let (whole, (one, other)) = (of(&players), players.split_at(at % players.len()));
+            prop_assert_eq!([of(other), of(one)].into_iter().sum::<Ratio>(), whole);
+            let rate = whole.rate().unwrap();
+            prop_assert!(0.0 <= rate.low && rate.low <= rate.value && rate.value <= rate.high && rate.high <= 1.0);
+        }
+
+        #[test]
+        fn a_histogram_s_median_is_within_a_percent(mut values in prop::collection::vec(0.01..1e5_f64, 1..50)) {
+            let mut histogram = Histogram::default();
+            values.iter().for_each(|value| histogram.add(*value));
+            values.sort_by(f64::total_cmp);
+            prop_assert!((histogram.quantile(0.5).unwrap() / values[(values.len() - 1) / 2] - 1.0).abs() < 0.01);
+        }
+    }
+}

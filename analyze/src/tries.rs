@@ -1,13 +1,18 @@
 //! A player's events as tries, each with its place in that player's history.
 
+use std::collections::BTreeMap;
+
 use playheat_schema::{
-    Kind,
+    Kind, Settings,
     settings::Structure,
     time::{DAY, Micros, SECOND},
 };
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use crate::source::{Id, LONG_PAST, Player, Row, Session};
+use crate::{
+    mend,
+    source::{Id, LONG_PAST, Names, Player, Row, Session},
+};
 
 const SILENCE: Micros = 30 * 60 * SECOND;
 const GONE_AFTER: Micros = 3 * DAY;
@@ -17,7 +22,7 @@ pub enum Outcome {
     Win,
     Loss,
     WalkAway,
-    /// Still being played when the report ends.
+    /// Has no end in the log. It is a walk-away once it is over.
     Open,
     /// Went through a door into another room of a `world`; the life goes on there.
     Passed,
@@ -25,7 +30,12 @@ pub enum Outcome {
 
 #[derive(Clone, Debug)]
 pub struct Try<'p> {
+    /// The player's place in their part, and the session's among theirs.
+    pub player: u32,
+    pub sitting: u32,
     pub session: &'p Session,
+    /// Whether the session samples movement. A try too short to have a sample still has a path if it does.
+    pub sampled: bool,
     /// Never empty. A win's or loss's last row is its outcome.
     pub rows: &'p [Row],
     pub level: Id,
@@ -38,7 +48,13 @@ pub struct Try<'p> {
     pub losses_before: u32,
     /// The first win on a level, after which the player tried another.
     pub went_on: bool,
-    /// The try after which the player left for good.
+    /// After these moments it is over, and its player has left for good.
+    pub over_at: Micros,
+    pub gone_at: Micros,
+    /// The try that the player quit on, if they are gone.
+    pub is_last: bool,
+    /// These depend on when the report ends, and are copied from the frame.
+    pub over: bool,
     pub quit: bool,
 }
 
@@ -53,10 +69,6 @@ impl<'p> Try<'p> {
 
     pub fn won(&self) -> bool {
         self.outcome == Outcome::Win
-    }
-
-    pub fn is_over(&self) -> bool {
-        matches!(self.outcome, Outcome::Win | Outcome::Loss | Outcome::WalkAway)
     }
 
     pub fn death(&self) -> Option<&'p Row> {
@@ -75,6 +87,10 @@ impl<'p> Try<'p> {
         Some(if start.kind == Kind::Start { self.rows[1..].iter().find(opens).unwrap_or(start) } else { start })
     }
 
+    pub fn is_retried_by(&self, next: &Self) -> bool {
+        self.outcome == Outcome::Loss && self.level == next.level && std::ptr::eq(self.session, next.session)
+    }
+
     /// The game's own `duration` if it sent one, else the time since the try opened.
     pub fn seconds(&self) -> Option<f64> {
         let sent =
@@ -85,43 +101,80 @@ impl<'p> Try<'p> {
     }
 }
 
-#[derive(Debug)]
+/// All that cutting depends on.
+#[derive(Debug, PartialEq)]
 pub struct Rules {
-    /// Each level's place in the order.
-    pub order: FxHashMap<Id, usize>,
-    /// Levels whose tries belong to nobody, so that no one is known to have quit there.
-    pub without_players: FxHashSet<Id>,
-    pub structure: Structure,
-    pub end: Micros,
-    pub gone_after: Option<Micros>,
+    structure: Structure,
+    gone_after: Option<Micros>,
+    spawn_kill_seconds: f64,
+    /// Each level's depth, in `runs`.
+    pub depths: FxHashMap<Id, usize>,
+    /// Levels where deaths are logged after the respawn.
+    pub misplaced: Vec<Id>,
 }
 
-pub struct History<'p> {
-    pub player: &'p Player,
-    pub tries: Vec<Try<'p>>,
-    pub gone: bool,
-}
-
-pub fn history<'p>(player: &'p Player, rules: &Rules) -> History<'p> {
-    let mut tries = Vec::with_capacity(32);
-    for session in &player.sessions {
-        split_session(session, rules, &mut tries);
+impl Rules {
+    pub fn new(settings: &Settings) -> Self {
+        let gone_after = settings.gone_after.map(|wait| wait.as_micros().min(1 << 60) as i64);
+        let (structure, limits) = (settings.structure.unwrap_or(Structure::Levels), &settings.thresholds);
+        let spawn_kill_seconds = limits.spawn_kill_seconds;
+        Self { structure, gone_after, spawn_kill_seconds, depths: FxHashMap::default(), misplaced: Vec::new() }
     }
-    let last_date = player.rows().fold(LONG_PAST, |last, row| last.max(row.date));
-    let last_row = player.sessions.last().and_then(|session| session.rows.last());
-    let signed_off = || last_date <= rules.end && last_row.is_some_and(|row| row.kind == Kind::SessionEnd);
-    let gone = match (player.has_id(), rules.gone_after) {
-        (true, wait) => rules.end - last_date > wait.unwrap_or(GONE_AFTER),
-        (false, wait) => rules.end - last_date > wait.unwrap_or(SILENCE).min(SILENCE) || signed_off(),
+
+    /// In words that new events do not change.
+    pub fn key(&self, names: &Names) -> String {
+        let depths: BTreeMap<_, _> = self.depths.iter().map(|(level, depth)| (depth, names.text(*level))).collect();
+        let misplaced: Vec<_> = self.misplaced.iter().map(|level| names.text(*level)).collect();
+        format!("{:?}", (self.structure, self.gone_after, self.spawn_kill_seconds, depths, misplaced))
+    }
+}
+
+/// Gives the players as they are once mended, and their tries in order. `each` is shown every player on the way.
+pub fn cut<'p>(
+    players: &'p mut [Player],
+    rules: &Rules,
+    mut each: impl FnMut(&Player),
+) -> (&'p [Player], Vec<Try<'p>>) {
+    let misplaced = |rows: &[Row]| {
+        let mut deaths = mend::deaths_at_spawn(rows, rules.spawn_kill_seconds);
+        deaths.retain(|at| rules.misplaced.contains(&rows[*at].level));
+        deaths
     };
-    for attempt in tries.iter_mut().filter(|attempt| gone && attempt.outcome == Outcome::Open) {
-        attempt.outcome = Outcome::WalkAway;
+    for player in players.iter_mut().filter(|_| !rules.misplaced.is_empty()) {
+        mend::apply(player, misplaced, |row| row.at = [f32::NAN; 3]);
     }
-    place_in_history(&mut tries, gone, rules.structure);
-    for attempt in tries.iter_mut().filter(|attempt| attempt.quit) {
-        attempt.quit = !player.is_nobody() && !rules.without_players.contains(&attempt.level);
+    let mut tries = Vec::new();
+    for (number, player) in (0..).zip(&*players) {
+        let (first, gone_at) = (tries.len(), gone_at(player, rules));
+        for (sitting, session) in (0..).zip(&player.sessions) {
+            let sampled = session.rows.iter().any(|row| row.kind == Kind::Position && row.is_placed());
+            split_session(&session.rows, rules, |rows, level, outcome| {
+                let over_at = match outcome {
+                    Outcome::Open => gone_at.min(rows[rows.len() - 1].date + SILENCE - 1),
+                    Outcome::Passed => Micros::MAX,
+                    _ => Micros::MIN,
+                };
+                #[rustfmt::skip]
+                tries.push(Try {
+                    player: number, sitting, session, sampled, rows, level, outcome, over_at, gone_at,
+                    earlier: 0, replay: false, losses_before: 0, went_on: false, is_last: false, over: false, quit: false,
+                });
+            });
+        }
+        each(player);
+        place_in_history(&mut tries[first..], !player.is_nobody(), rules.structure);
     }
-    History { player, tries, gone }
+    (players, tries)
+}
+
+fn gone_at(player: &Player, rules: &Rules) -> Micros {
+    let last_row = player.sessions.last().and_then(|session| session.rows.last());
+    let wait = match rules.gone_after {
+        wait if player.has_id() => wait.unwrap_or(GONE_AFTER),
+        _ if last_row.is_some_and(|row| row.kind == Kind::SessionEnd) => -1,
+        wait => wait.unwrap_or(SILENCE).min(SILENCE),
+    };
+    player.rows().fold(LONG_PAST, |last, row| last.max(row.date)) + wait
 }
 
 /// These say where the player is. Others, such as `level_up`, may carry another meaning of "level".
@@ -130,22 +183,7 @@ fn shows_presence(kind: Kind) -> bool {
     matches!(kind, Start | Spawn | Checkpoint | Position | Telegraph | Damage | Death | Fail | Complete | Kill)
 }
 
-fn split_session<'p>(session: &'p Session, rules: &Rules, tries: &mut Vec<Try<'p>>) {
-    let rows = &session.rows[..];
-    let mut close = |range: std::ops::Range<usize>, level, outcome| {
-        let rows = &rows[range];
-        tries.push(Try {
-            session,
-            rows,
-            level,
-            outcome,
-            earlier: 0,
-            replay: false,
-            losses_before: 0,
-            went_on: false,
-            quit: false,
-        });
-    };
+fn split_session<'p>(rows: &'p [Row], rules: &Rules, mut close: impl FnMut(&'p [Row], Id, Outcome)) {
     // `begin` is the first row of the try, or of what would lead up to an outcome that nothing opened.
     let (mut begin, mut level, mut open) = (0, rows[0].level, false);
     let (mut awaits_spawn, mut just_died) = (false, false);
@@ -158,11 +196,11 @@ fn split_session<'p>(session: &'p Session, rules: &Rules, tries: &mut Vec<Try<'p
             let outcome = match rules.structure {
                 Structure::World if !silent => Outcome::Passed,
                 // Going deeper is how a run clears a depth.
-                Structure::Runs if !silent && rules.order.get(&row.level) > rules.order.get(&level) => Outcome::Win,
+                Structure::Runs if !silent && rules.depths.get(&row.level) > rules.depths.get(&level) => Outcome::Win,
                 _ => Outcome::WalkAway,
             };
             if open {
-                close(begin..at, level, outcome);
+                close(&rows[begin..at], level, outcome);
             }
             (begin, open, awaits_spawn) =
                 (at, open && outcome != Outcome::WalkAway && !matches!(row.kind, Kind::Start | Kind::Spawn), false);
@@ -172,18 +210,22 @@ fn split_session<'p>(session: &'p Session, rules: &Rules, tries: &mut Vec<Try<'p
             Kind::Spawn if open && awaits_spawn => awaits_spawn = false,
             Kind::Start | Kind::Spawn => {
                 if open {
-                    close(begin..at, level, Outcome::WalkAway);
+                    close(&rows[begin..at], level, Outcome::WalkAway);
                 }
                 (begin, open, awaits_spawn, just_died) = (at, true, row.kind == Kind::Start, false);
             }
             Kind::Fail if just_died => begin = at + 1,
             Kind::Death | Kind::Fail | Kind::Complete => {
-                close(begin..at + 1, level, if row.kind == Kind::Complete { Outcome::Win } else { Outcome::Loss });
+                close(
+                    &rows[begin..at + 1],
+                    level,
+                    if row.kind == Kind::Complete { Outcome::Win } else { Outcome::Loss },
+                );
                 (begin, open, just_died) = (at + 1, false, row.kind == Kind::Death);
             }
             Kind::Quit | Kind::SessionEnd => {
                 if open {
-                    close(begin..at + 1, level, Outcome::WalkAway);
+                    close(&rows[begin..at + 1], level, Outcome::WalkAway);
                 }
                 (begin, open) = (at + 1, false);
             }
@@ -195,12 +237,11 @@ fn split_session<'p>(session: &'p Session, rules: &Rules, tries: &mut Vec<Try<'p
         }
     }
     if open {
-        let silent = rules.end - rows[rows.len() - 1].date >= SILENCE;
-        close(begin..rows.len(), level, if silent { Outcome::WalkAway } else { Outcome::Open });
+        close(&rows[begin..], level, Outcome::Open);
     }
 }
 
-fn place_in_history(tries: &mut [Try<'_>], gone: bool, structure: Structure) {
+fn place_in_history(tries: &mut [Try<'_>], is_somebody: bool, structure: Structure) {
     let mut so_far: FxHashMap<Id, (u32, bool, u32)> = FxHashMap::default();
     so_far.reserve(tries.len().min(48));
     for stretch in tries.chunk_by_mut(|one, next| one.level == next.level) {
@@ -223,7 +264,66 @@ fn place_in_history(tries: &mut [Try<'_>], gone: bool, structure: Structure) {
         // Each run begins again from the top, and a world's rooms are never done with.
         Structure::Runs | Structure::World => tries.last_mut(),
     };
-    if let Some(last) = last.filter(|last| gone && !last.won()) {
-        last.quit = true;
+    if let Some(last) = last.filter(|last| is_somebody && !last.won()) {
+        last.is_last = true;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        source::Source,
+        testing::{BEGINS, game},
+    };
+
+    fn with_tries<T>(settings: &str, script: &str, read: impl Fn(&Try<'_>, &Names) -> T) -> Vec<T> {
+        let (game, mut players) = (game(&[(1, script)]), Vec::new());
+        game.each_player(0, &mut |player| {
+            players.push(player.clone());
+            Ok(())
+        })
+        .unwrap();
+        let rules = Rules::new(&Settings::parse(settings).unwrap());
+        cut(&mut players, &rules, |_| {}).1.iter().map(|attempt| read(attempt, game.names())).collect()
+    }
+
+    #[test]
+    fn events_are_cut_into_tries() {
+        for (settings, script, expected) in [
+            ("", "start level=a; death; start; complete", "a Loss, a Win"),
+            ("", "death level=a; death; complete", "a Loss, a Loss, a Win"),
+            ("", "start level=a; spawn; death; fail; spawn; fail", "a Loss, a Loss"),
+            ("", "start level=a; start; quit; position", "a WalkAway, a WalkAway"),
+            ("", "start level=a; position level=b; start level=c", "a WalkAway, c Open"),
+            ("", "start level=a; death +1800", "a WalkAway, a Loss"),
+            ("", "start level=a; resource level=shop; complete level=a", "a Win"),
+            ("structure = 'world'", "spawn level=a; position level=b; death", "a Passed, b Loss"),
+        ] {
+            let tries =
+                with_tries(settings, script, |one, names| format!("{} {:?}", names.text(one.level), one.outcome));
+            assert_eq!(tries.join(", "), expected, "{script}");
+        }
+    }
+
+    #[test]
+    fn each_try_knows_its_place_in_the_player_s_history() {
+        let script = "death level=a; death; complete; death level=b; death level=a";
+        let places =
+            with_tries("", script, |one, _| (one.earlier, one.losses_before, one.replay, one.went_on, one.is_last));
+        let (no, yes) = (false, true);
+        assert_eq!(
+            places,
+            [(0, 0, no, no, no), (1, 1, no, no, no), (2, 2, no, yes, no), (0, 0, no, no, yes), (3, 0, yes, no, no)]
+        );
+    }
+
+    #[test]
+    fn an_open_try_is_over_after_half_an_hour_or_when_its_player_is_gone() {
+        let moments = |settings| {
+            with_tries(settings, "start level=a +0", |one, _| [one.over_at, one.gone_at].map(|at| at - BEGINS * SECOND))
+        };
+        assert_eq!(moments(""), [[SILENCE - 1, 3 * DAY]]);
+        assert_eq!(moments("gone_after = '1m'"), [[60 * SECOND; 2]]);
     }
 }

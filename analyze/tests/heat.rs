@@ -1,4 +1,4 @@
-use playheat_analyze::heat::{Affine, Field, Frame, Grid, Placement, Spot};
+use playheat_analyze::heat::{Affine, Field, Frame, Grid, Layer, Placement, Spot};
 use playheat_schema::settings::{Anchor, Bounds, Plane};
 use proptest::{prelude::*, test_runner::RngSeed};
 
@@ -8,13 +8,19 @@ fn points(within: std::ops::Range<f32>) -> impl Strategy<Value = Vec<[f32; 3]>> 
     prop::collection::vec([within.clone(), within.clone(), within], 1..60)
 }
 
+fn binned(frame: &Frame, points: &[[f32; 3]]) -> Grid {
+    let mut layer = Layer::default();
+    points.iter().for_each(|point| layer.add(frame, *point));
+    layer.grid
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn the_grid_and_the_blur_conserve_weight(inside in points(30.0..98.0), outside in points(129.0..1e6), blob in 1.0..8.0) {
         let frame = Frame::new(Plane::Xy, SQUARE, 128, blob);
-        let grid = Grid::of_points(&frame, &[inside.clone(), outside].concat());
+        let grid = binned(&frame, &[inside.clone(), outside].concat());
         prop_assert_eq!(grid.entries().map(|(_, weight)| weight as usize).sum::<usize>(), inside.len());
         let blobs = Field::splat(&frame, &grid).values.iter().map(|value| f64::from(*value)).sum::<f64>() / (std::f64::consts::TAU * blob * blob);
         prop_assert!((blobs / inside.len() as f64 - 1.0).abs() < 0.002);
@@ -24,7 +30,7 @@ proptest! {
     #[test]
     fn binning_then_blurring_agrees_with_direct_splatting(points in points(0.0..128.0), blob in 5.0..16.0) {
         let frame = Frame::new(Plane::Xy, SQUARE, 128, blob);
-        let field = Field::splat(&frame, &Grid::of_points(&frame, &points));
+        let field = Field::splat(&frame, &binned(&frame, &points));
         let centred = points.iter().map(|point| point.map(|axis| axis.floor() + 0.5)).collect();
         for (points, tolerance) in [(centred, 0.005), (points, 0.005 + 0.71 / blob)] {
             let allowed = tolerance * f64::from(field.peak());
@@ -45,7 +51,7 @@ proptest! {
         let planes = [(Plane::Xy, [a, b, 9.0]), (Plane::Xz, [a, 9.0, b]), (Plane::Yz, [9.0, a, b]), (Plane::Yx, [b, a, 9.0]), (Plane::Zx, [b, 9.0, a]), (Plane::Zy, [9.0, b, a])];
         for (plane, point) in planes {
             let frame = Frame::new(plane, bounds, 100, 4.0);
-            let field = Field::splat(&frame, &Grid::of_points(&frame, &[point]));
+            let field = Field::splat(&frame, &binned(&frame, &[point]));
             prop_assert_eq!((field.width, field.values[y * 200 + x]), (200, 1.0));
         }
     }

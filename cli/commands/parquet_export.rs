@@ -1,20 +1,20 @@
-//! Events as one Parquet file, with the wire's columns.
+//! Events or tries as one Parquet file.
 
 use std::sync::Arc;
 
 use parquet::{
     basic::Compression,
-    data_type::{ByteArray, ByteArrayType, DoubleType, Int64Type},
+    data_type::{BoolType, ByteArray, ByteArrayType, DoubleType, Int64Type},
     errors::Result,
     file::{properties::WriterProperties, writer::SerializedFileWriter},
     schema::parser::parse_message_type,
 };
 use playheat_schema::{
     json::{Member, Value},
-    time, wire,
+    time,
 };
 
-use super::export::{Output, by_column};
+use super::export::{Columns, Output, by_column};
 
 const ROWS_PER_GROUP: usize = 100_000;
 
@@ -23,16 +23,18 @@ enum Values {
     Real(Vec<f64>),
     Whole(Vec<i64>),
     Time(Vec<i64>),
+    Flag(Vec<bool>),
 }
 
 impl Values {
     fn for_column(name: &str) -> (Self, String) {
         match name {
-            "seq" => (Self::Whole(Vec::new()), format!("int64 {name}")),
-            "time" | "sent_at" | "received_at" => {
+            "replay" | "quit" => (Self::Flag(Vec::new()), format!("boolean {name}")),
+            "seq" | "try_number" => (Self::Whole(Vec::new()), format!("int64 {name}")),
+            "time" | "sent_at" | "received_at" | "began" | "ended" => {
                 (Self::Time(Vec::new()), format!("int64 {name} (TIMESTAMP(MICROS, true))"))
             }
-            "x" | "y" | "z" | "from_x" | "from_y" | "from_z" | "value" | "health" | "duration" => {
+            "x" | "y" | "z" | "from_x" | "from_y" | "from_z" | "value" | "health" | "duration" | "seconds" => {
                 (Self::Real(Vec::new()), format!("double {name}"))
             }
             _ => (Self::Text(Vec::new()), format!("binary {name} (STRING)")),
@@ -44,6 +46,7 @@ impl Values {
         match (self, value) {
             (Self::Text(texts), Value::Text(text)) => texts.push(text.as_bytes().to_vec().into()),
             (Self::Text(texts), json) => texts.push(json.to_json().into_bytes().into()),
+            (Self::Flag(flags), _) => flags.push(*value == Value::Bool(true)),
             (Self::Real(numbers), _) => numbers.push(value.as_str()?.parse().ok()?),
             (Self::Whole(numbers), _) => numbers.push(value.as_str()?.parse().ok()?),
             (Self::Time(times), Value::Number(seconds)) => {
@@ -57,21 +60,22 @@ impl Values {
 
 pub struct ParquetRows {
     file: SerializedFileWriter<Output>,
+    names: Columns,
     /// Each column's values, and for each row whether it has one.
     columns: Vec<(Values, Vec<i16>)>,
 }
 
 impl ParquetRows {
-    pub fn new(out: Output) -> Result<Self> {
-        let (values, fields): (Vec<_>, Vec<_>) = wire::COLUMNS.into_iter().map(Values::for_column).unzip();
+    pub fn new(out: Output, names: Columns) -> Result<Self> {
+        let (values, fields): (Vec<_>, Vec<_>) = names.iter().copied().map(Values::for_column).unzip();
         let schema = parse_message_type(&format!("message events {{ optional {}; }}", fields.join("; optional ")))?;
         let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
         let file = SerializedFileWriter::new(out, Arc::new(schema), Arc::new(properties))?;
-        Ok(Self { file, columns: values.into_iter().map(|values| (values, Vec::new())).collect() })
+        Ok(Self { file, names, columns: values.into_iter().map(|values| (values, Vec::new())).collect() })
     }
 
     pub fn push(&mut self, members: &[Member<'_>]) -> Result<()> {
-        for ((values, present), value) in self.columns.iter_mut().zip(by_column(members)) {
+        for ((values, present), value) in self.columns.iter_mut().zip(by_column(self.names, members)) {
             let unfit = |value: &Value<'_>| {
                 parquet::errors::ParquetError::General(format!("{} does not fit its column", value.to_json()))
             };
@@ -91,6 +95,9 @@ impl ParquetRows {
             match values {
                 Values::Text(texts) => {
                     column.typed::<ByteArrayType>().write_batch(&std::mem::take(texts), Some(&present), None)
+                }
+                Values::Flag(flags) => {
+                    column.typed::<BoolType>().write_batch(&std::mem::take(flags), Some(&present), None)
                 }
                 Values::Real(numbers) => {
                     column.typed::<DoubleType>().write_batch(&std::mem::take(numbers), Some(&present), None)

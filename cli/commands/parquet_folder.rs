@@ -51,7 +51,7 @@ impl ParquetFolder {
             Entry::Vacant(new) => {
                 let file = File::create(self.aside.path().join(self.days.len().to_string()))?;
                 self.days.push(new.key().clone());
-                new.insert(ParquetRows::new(BufWriter::new(Box::new(file)))?)
+                new.insert(ParquetRows::new(BufWriter::new(Box::new(file)), &wire::COLUMNS)?)
             }
         };
         file.push(&wire::members(&arrival.event, arrival.live()))?;

@@ -168,7 +168,13 @@ pub async fn from_database(
     let (images, folder) = (db.images(game).await?, tempfile::tempdir()?);
     uploads::apply(db, game, &images, folder.path(), &mut settings).await?;
     let request = &Request { tunings: source::tunings(db, game).await?, ..request.clone() };
-    Ok((analyse(&source::load(db, game, &context::cache_dir()).await?, &settings, request)?, folder))
+    let mut report = analyse(&source::load(db, game, &context::cache_dir()).await?, &settings, request);
+    // What was damaged has been removed, and is fetched again.
+    if let Some(playheat_analyze::Error::Cache(why)) = report.as_ref().err().and_then(|error| error.downcast_ref()) {
+        tracing::warn!("warning: {why}, so it is fetched again.");
+        report = analyse(&source::load(db, game, &context::cache_dir()).await?, &settings, request);
+    }
+    Ok((report?, folder))
 }
 
 fn analyse(events: &impl Source, settings: &Settings, request: &Request) -> Result<Report> {

@@ -3,6 +3,7 @@ import { align } from "./align.js";
 import { Viewer } from "./viewer.js";
 
 const POLL_MILLISECONDS = 1500;
+const PROGRESS_MILLISECONDS = 500;
 
 const roots = /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(".viewer"));
 const viewers = [...roots].map((root) => new Viewer(root));
@@ -74,3 +75,18 @@ async function poll(live) {
 
 const live = document.getElementById("live");
 if (live) setTimeout(poll, POLL_MILLISECONDS, live);
+
+/** Follows a report that is being made, and shows it when it is done. @param {HTMLProgressElement} bar */
+async function follow(bar) {
+  const share = await fetch(String(bar.dataset.address))
+    .then((reply) => (reply.ok ? reply.json() : bar.value))
+    .catch(() => bar.value);
+  // Loading the page again would throw away a filter that is being picked.
+  const isPicking = Boolean(document.activeElement?.closest("form.filters"));
+  if (share === null && !isPicking && !document.hidden) return location.reload();
+  bar.value = share ?? 1;
+  setTimeout(follow, PROGRESS_MILLISECONDS, bar);
+}
+
+const progress = document.getElementById("progress");
+if (progress instanceof HTMLProgressElement) setTimeout(follow, PROGRESS_MILLISECONDS, progress);

@@ -28,6 +28,10 @@ pub struct Pages<'r> {
     report: &'r Report,
     whole: Value,
     cards: Vec<Card<'r>>,
+    /// What the overview's table and charts are from.
+    table: &'r Report,
+    /// The share of the whole report that is done, while only a preview can be shown.
+    progress: Option<f64>,
 }
 
 impl<'r> Pages<'r> {
@@ -36,7 +40,17 @@ impl<'r> Pages<'r> {
             report,
             whole: value(report),
             cards: text::roots(report).map(|finding| Card::new(report, finding)).collect(),
+            table: report,
+            progress: None,
         }
+    }
+
+    pub fn with_table(self, table: &'r Report) -> Self {
+        Self { table, ..self }
+    }
+
+    pub fn in_progress(self, share: f64) -> Self {
+        Self { progress: Some(share), ..self }
     }
 
     pub fn write_all(&self, staging: &Staging) -> Result<()> {
@@ -58,13 +72,14 @@ impl<'r> Pages<'r> {
     pub fn render(&self, path: &str, root: Root, dashboard: Value) -> Result<Option<String>> {
         let (template, page) = match (path, self.report.levels.iter().position(|level| level.page == path)) {
             (_, Some(at)) => ("level.html", self.level(at)),
-            ("index.html", _) => (path, overview(self.report, &self.cards)?),
+            ("index.html", _) => (path, overview(self.report, self.table, &self.cards)?),
             ("levels.html", _) => (path, context! {}),
             ("findings.html", _) => (path, context! { cards => value(&self.cards) }),
             _ => return Ok(None),
         };
         let (report, game) = (self.whole.clone(), self.report.game.as_str());
-        templates::render(template, context! { report, game, root => value(root), dashboard, page }).map(Some)
+        let progress = value(self.progress);
+        templates::render(template, context! { report, game, progress, root => value(root), dashboard, page }).map(Some)
     }
 
     fn level(&self, at: usize) -> Value {
@@ -92,7 +107,7 @@ fn maps(maps: &Maps, hotspots: &[(usize, &Hotspot)]) -> Value {
     viewer::describe(maps, hotspots, |_| true).map_or(Value::from(()), both)
 }
 
-fn overview(report: &Report, cards: &[Card<'_>]) -> Result<Value> {
+fn overview(report: &Report, table: &Report, cards: &[Card<'_>]) -> Result<Value> {
     type Read = fn(&Level) -> (Option<Rate>, Option<Band>);
     let curves: [(&str, Read); 3] = [
         ("Survival: the share of runs that get this deep", |level| (level.survival_rate, None)),
@@ -101,18 +116,18 @@ fn overview(report: &Report, cards: &[Card<'_>]) -> Result<Value> {
         }),
         ("Win rate: tries that are won", |level| (level.win_rate, level.targets.win_rate)),
     ];
-    let in_order = matches!(report.structure, Structure::Levels | Structure::Runs) && report.levels.len() > 1;
+    let in_order = matches!(report.structure, Structure::Levels | Structure::Runs) && table.levels.len() > 1;
     let mut charts = Vec::new();
     for (title, read) in
-        curves.into_iter().filter(|(_, read)| in_order && report.levels.iter().any(|level| read(level).0.is_some()))
+        curves.into_iter().filter(|(_, read)| in_order && table.levels.iter().any(|level| read(level).0.is_some()))
     {
-        let has_target = report.levels.iter().any(|level| read(level).1.is_some());
+        let has_target = table.levels.iter().any(|level| read(level).1.is_some());
         charts
-            .push(context! { title, has_target, svg => Value::from_safe_string(charts::curve(&report.levels, read)?) });
+            .push(context! { title, has_target, svg => Value::from_safe_string(charts::curve(&table.levels, read)?) });
     }
-    let worst = |count: usize, key: fn(&Level) -> u64| {
-        let mut indexes: Vec<usize> = (0..report.levels.len()).collect();
-        indexes.sort_by_key(|at| std::cmp::Reverse((key(&report.levels[*at]), report.levels[*at].deaths)));
+    let worst = |levels: &[Level], count: usize, key: fn(&Level) -> u64| {
+        let mut indexes: Vec<usize> = (0..levels.len()).collect();
+        indexes.sort_by_key(|at| std::cmp::Reverse((key(&levels[*at]), levels[*at].deaths)));
         indexes.truncate(count);
         indexes.sort_unstable();
         indexes
@@ -127,10 +142,11 @@ fn overview(report: &Report, cards: &[Card<'_>]) -> Result<Value> {
         rest => value(&cards[urgent..cards.len().min(TOP_FINDINGS + LISTED_FINDINGS)]),
         unlisted => cards.len().saturating_sub(TOP_FINDINGS + LISTED_FINDINGS),
         leads => value(report.leads.iter().map(|lead| Card::new(report, lead)).collect::<Vec<_>>()),
-        funnel => if in_order && report.levels.iter().any(|level| level.quits.is_some()) { Value::from_safe_string(charts::funnel(&report.levels)?) } else { Value::from(()) },
+        funnel => if in_order && table.levels.iter().any(|level| level.quits.is_some()) { Value::from_safe_string(charts::funnel(&table.levels)?) } else { Value::from(()) },
         charts,
-        listed => worst(LISTED_LEVELS, |level| level.quits.unwrap_or(0)),
-        gallery => worst(GALLERY_MAPS, drawn).into_iter().filter(|at| drawn(&report.levels[*at]) > 0).collect::<Vec<_>>(),
+        table => if std::ptr::eq(report, table) { Value::from(()) } else { value(table) },
+        listed => worst(&table.levels, LISTED_LEVELS, |level| level.quits.unwrap_or(0)),
+        gallery => worst(&report.levels, GALLERY_MAPS, drawn).into_iter().filter(|at| drawn(&report.levels[*at]) > 0).collect::<Vec<_>>(),
         world_maps => report.world.as_ref().map_or(Value::from(()), |world| maps(&world.maps, &[])),
     })
 }

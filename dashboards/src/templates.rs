@@ -3,9 +3,12 @@
 use std::sync::LazyLock;
 
 use minijinja::{Environment, UndefinedBehavior, Value, value::Serde};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use playheat_analyze::words;
 
 use crate::Result;
+
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
 
 macro_rules! embedded {
     ($($name:literal),* $(,)?) => { [$(($name, include_str!(concat!("../templates/", $name)))),*] };
@@ -44,6 +47,7 @@ static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
         "dashboard/compare.html",
         "dashboard/align.html",
         "dashboard/failure.html",
+        "dashboard/progress.html",
     ];
     for (name, source) in templates {
         environment.add_template(name, source).expect("the embedded templates are valid");
@@ -56,7 +60,7 @@ static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
     environment.add_filter("release", |version: &str| format!("{}={version}", playheat_tuning::VERSION_TAG));
     environment.add_filter("plural", |count: u64, noun: &str| words::plural(count, noun));
     environment.add_filter("level", |name: &str| words::level(name));
-    environment.add_filter("encoded", |text: &str| crate::web::encoded(text));
+    environment.add_filter("encoded", encoded);
     // Safe as it is: the path is made of slugs, and the query is percent-encoded.
     environment.add_filter("link", |path: &str, root: Value| {
         let part = |name| root.get_attr(name).map(|part| part.to_string());
@@ -64,6 +68,11 @@ static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
     });
     environment
 });
+
+/// For a URL's query.
+pub fn encoded(text: &str) -> String {
+    utf8_percent_encode(text, ESCAPED).to_string()
+}
 
 pub fn value(data: impl serde::Serialize) -> Value {
     Value::from(Serde(data))

@@ -1,8 +1,10 @@
 //! From 10 million points in memory to an encoded 1024 x 1024 PNG, beside Datashader doing the same.
+//!
+//! The points are binned as a report bins deaths: one by one into a layer for each thread, which are then merged.
 
 use std::{process::Command, time::Instant};
 
-use playheat_analyze::heat::{Field, Frame, Grid};
+use playheat_analyze::heat::{Field, Frame, Layer};
 use playheat_dashboards::{colour, layer};
 use playheat_schema::settings::{Bounds, Plane, Ramp};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
@@ -33,6 +35,24 @@ fn points() -> Vec<[f32; 3]> {
     (0..POINTS).map(point).collect()
 }
 
+fn binned(frame: &Frame, points: &[[f32; 3]]) -> Layer {
+    let bin = |points: &[[f32; 3]]| {
+        let mut layer = Layer::default();
+        points.iter().for_each(|point| layer.add_loss(frame, *point));
+        layer
+    };
+    let share = points.len().div_ceil(std::thread::available_parallelism().map_or(1, usize::from).min(4));
+    let mut all = Layer::default();
+    std::thread::scope(|scope| {
+        let threads: Vec<_> = points.chunks(share).map(|points| scope.spawn(move || bin(points))).collect();
+        threads
+            .into_iter()
+            .flat_map(|thread| thread.join())
+            .for_each(|layer| all.merge(layer, frame.width * frame.height));
+    });
+    all
+}
+
 fn main() -> anyhow::Result<()> {
     let points = points();
     let frame = Frame::new(
@@ -44,12 +64,12 @@ fn main() -> anyhow::Result<()> {
     let mut runs = Vec::new();
     for _ in 0..RUNS {
         let began = Instant::now();
-        let grid = Grid::of_points(&frame, &points);
-        let binned = began.elapsed();
+        let grid = binned(&frame, &points).grid;
+        let binning = began.elapsed();
         let field = Field::splat(&frame, &grid);
         let blurred = began.elapsed();
         let png = layer::encode(&field, &colour::Scale::fitted(&field, 6.0, 1.0), &colour::palette(Ramp::Ember))?;
-        runs.push((began.elapsed(), binned, blurred - binned, png.len()));
+        runs.push((began.elapsed(), binning, blurred - binning, png.len()));
     }
     runs.sort();
     let (total, binning, blurring, bytes) = runs[RUNS / 2];

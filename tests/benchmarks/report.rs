@@ -1,20 +1,23 @@
 //! A hit game's report beside what a studio would otherwise write, and at ten times the size.
 //!
-//! Arguments pick the parts to run: `peer`, `dashboard`, `levels` and `scale`. With none, all run.
+//! Arguments pick the parts to run: `peer`, `filters`, `arrivals`, `levels` and `scale`. With none, all run.
+//! `filters` and `arrivals` run at both sizes, unless `ten` or `hundred` picks one.
 
+mod dashboard;
 mod hit_game;
+mod peer;
 
 use std::{
     fs,
-    io::{BufRead, BufReader, Write},
     os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
-    process::{Command, Stdio},
+    process::{Child, Command, Stdio},
     time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result, ensure};
 use hit_game::Shape;
+use peer::Peer;
 use playheat_analyze::stats::median;
 use playheat_store::{Db, private::PrivatePostgres};
 use serde_json::{Value, json};
@@ -24,6 +27,7 @@ use sqlx::{Connection, PgConnection};
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const EVENTS: usize = 10_000_000;
+const SIZES: [(&str, usize); 2] = [("ten", EVENTS), ("hundred", 10 * EVENTS)];
 const RUNS: usize = 5;
 
 struct Bench {
@@ -44,8 +48,14 @@ async fn main() -> Result<()> {
     if wanted("peer") {
         bench.beside_the_peer().await?;
     }
-    if wanted("dashboard") {
-        bench.dashboard().await?;
+    let picks_a_size = SIZES.iter().any(|(name, _)| parts.iter().any(|asked| asked == name));
+    for (name, events) in SIZES.into_iter().filter(|(name, _)| !picks_a_size || wanted(name)) {
+        if wanted("filters") {
+            dashboard::under_new_filters(&bench, name, Shape { events, levels: 30 }).await?;
+        }
+        if wanted("arrivals") {
+            dashboard::after_new_events(&bench, name, Shape { events, levels: 30 }).await?;
+        }
     }
     if wanted("levels") {
         let url = bench.database("levels", Shape { events: EVENTS, levels: 2_000 }).await?;
@@ -65,7 +75,7 @@ impl Bench {
         let url = self.cluster.url().replace("/postgres?", &format!("/{name}?"));
         let create = sqlx::AssertSqlSafe(format!("CREATE DATABASE {name}"));
         if sqlx::raw_sql(create).execute(&mut PgConnection::connect(self.cluster.url()).await?).await.is_ok() {
-            let events = hit_game::store(&mut Db::open(&url).await?, "hit", shape).await?;
+            let events = hit_game::store(&mut Db::open(&url).await?, "hit", shape, 0).await?;
             let sql = &mut PgConnection::connect(&url).await?;
             for statement in ["VACUUM ANALYZE", "CHECKPOINT"] {
                 sqlx::raw_sql(statement).execute(&mut *sql).await?;
@@ -74,6 +84,21 @@ impl Bench {
             println!("{name}: {events} events, {:.0} bytes each in Postgres", bytes as f64 / events as f64);
         }
         Ok(url)
+    }
+
+    async fn events(&self, url: &str) -> Result<usize> {
+        let mut db = Db::open(url).await?;
+        let game = db.game("hit").await?;
+        Ok(db.days(&game).await?.iter().map(|day| day.events as usize).sum())
+    }
+
+    async fn peer(&self, url: &str) -> Result<Peer> {
+        let parquet = self.folder.join(format!("parquet-{}", self.events(url).await?));
+        if !parquet.exists() {
+            let export = ["export", "--game", "hit", "--format", "parquet", "--out"];
+            ensure!(self.playheat(url).args(export).arg(&parquet).status()?.success(), "the export failed");
+        }
+        Peer::start(&parquet)
     }
 
     fn playheat(&self, url: &str) -> Command {
@@ -89,10 +114,7 @@ impl Bench {
         let (began, mut peak) = (Instant::now(), 0);
         let mut run = self.playheat(url).args(["report", "--game", "hit", "--out", "out"]).args(flags).spawn()?;
         while run.try_wait()?.is_none() {
-            let status = fs::read_to_string(format!("/proc/{}/status", run.id())).unwrap_or_default();
-            let kilobytes =
-                status.split("VmHWM:").nth(1).and_then(|rest| rest.split_whitespace().next()?.parse::<u64>().ok());
-            peak = peak.max(kilobytes.unwrap_or(0) / 1_000);
+            peak = peak.max(peak_megabytes(&run));
             std::thread::sleep(Duration::from_millis(10));
         }
         ensure!(run.wait()?.success(), "the report failed");
@@ -129,33 +151,18 @@ impl Bench {
             bytes_in(&cache) as f64 / EVENTS as f64
         );
 
-        if !self.folder.join("parquet").exists() {
-            ensure!(
-                self.playheat(&url)
-                    .args(["export", "--game", "hit", "--format", "parquet", "--out", "parquet"])
-                    .status()?
-                    .success()
-            );
-        }
-        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/benchmarks/duckdb_peer.py");
-        let mut peer = Command::new("python3");
-        peer.args([script, "parquet", "peer"]).current_dir(&self.folder).stdin(Stdio::piped()).stdout(Stdio::piped());
-        let mut peer = peer.spawn()?;
-        let mut answers = BufReader::new(peer.stdout.take().context("no pipe")?).lines();
         // By turns, so that a slow spell of the machine falls on all three.
-        let mut seconds = [const { Vec::new() }; 3];
+        let (mut peer, mut runs) = (self.peer(&url).await?, Vec::new());
         for _ in 0..RUNS {
-            writeln!(peer.stdin.as_mut().context("no pipe")?)?;
-            let answer = answers.next().context("the peer needs `pip install duckdb datashader scipy pillow`")??;
-            let (peer_seconds, table): (f64, Value) = serde_json::from_str(&answer)?;
-            seconds[0].push(peer_seconds);
-            for (seconds, flags) in seconds[1..].iter_mut().zip([&["--quick"][..], &[]]) {
-                seconds.push(self.report(&url, flags)?.0);
+            let (peer_seconds, table) = peer.ask("report", "true")?;
+            let own = |flags| {
+                let seconds = self.report(&url, flags)?.0;
                 ensure!(self.table()? == table, "the tables differ: {} and {table}", self.table()?);
-            }
+                Ok(seconds)
+            };
+            runs.push([peer_seconds, own(&["--quick"])?, own(&[])?]);
         }
-        peer.wait()?;
-        let [peer, quick, whole] = seconds.map(|seconds| median(seconds).unwrap_or_default());
+        let [peer, quick, whole] = middle(&runs);
         println!("DuckDB and Datashader: {peer:.2} s");
         for (what, seconds) in [("The level table and death maps", quick), ("The whole report", whole)] {
             println!("{what}: {seconds:.2} s, {:.2} times the peer, and the same table", seconds / peer);
@@ -163,38 +170,9 @@ impl Bench {
         Ok(())
     }
 
-    async fn dashboard(&self) -> Result<()> {
-        let url = self.database("one", Shape { events: EVENTS / 10, levels: 30 }).await?;
-        let address = std::net::TcpListener::bind("127.0.0.1:0")?.local_addr()?;
-        let mut serve = self
-            .playheat(&url)
-            .args(["serve", "--listen=127.0.0.1:0", "--schedule=off", &format!("--dashboard={address}")])
-            .spawn()?;
-        let agent = ureq::Agent::from(ureq::Agent::config_builder().proxy(None).build());
-        let get = |path: &str| -> Result<(f64, String)> {
-            let began = Instant::now();
-            let text = agent.get(format!("http://{address}{path}")).call()?.body_mut().read_to_vec()?;
-            Ok((began.elapsed().as_secs_f64(), String::from_utf8_lossy(&text).into_owned()))
-        };
-        std::thread::sleep(Duration::from_secs(1));
-        let measured = get("/").and_then(|(first, page)| {
-            let link = |page: &str, part: &str| page.split('"').find(|text| text.contains(part)).map(|text| text.split('#').next().unwrap_or(text).replace("&amp;", "&")).context("no such link");
-            let mut seconds = Vec::new();
-            for filter in ["build=1.0.0", "cause=lava", "tags.hero=mage", "since=2026-03-10", "build=1.1.0&cause=fall"] {
-                let (answer, page) = get(&format!("{}?{filter}", link(&page, "/levels/")?))?;
-                seconds.push(answer + get(&link(&page, "-backdrop.png")?)?.0 + get(&link(&page, "-deaths-layer.png")?)?.0);
-            }
-            println!("The dashboard on 1M events: {first:.2} s for its first page, then {seconds:.2?} s for a filtered level with its map");
-            Ok(())
-        });
-        serve.kill()?;
-        serve.wait()?;
-        measured
-    }
-
     async fn scale(&self) -> Result<()> {
         let mut seconds = Vec::new();
-        for (name, events) in [("ten", EVENTS), ("hundred", 10 * EVENTS)] {
+        for (name, events) in SIZES {
             let url = self.database(name, Shape { events, levels: 30 }).await?;
             let _ = fs::remove_dir_all(self.folder.join("cache"));
             let [cold, warm] = [self.report(&url, &[])?, self.report(&url, &[])?];
@@ -215,6 +193,18 @@ impl Bench {
         );
         Ok(())
     }
+}
+
+/// Each measurement's median.
+fn middle<const N: usize>(runs: &[[f64; N]]) -> [f64; N] {
+    std::array::from_fn(|at| median(runs.iter().map(|run| run[at])).unwrap_or_default())
+}
+
+/// Of resident memory, so far.
+fn peak_megabytes(process: &Child) -> u64 {
+    let status = fs::read_to_string(format!("/proc/{}/status", process.id())).unwrap_or_default();
+    let kilobytes = status.split("VmHWM:").nth(1).and_then(|rest| rest.split_whitespace().next()?.parse::<u64>().ok());
+    kilobytes.unwrap_or(0) / 1_000
 }
 
 fn bytes_in(folder: &Path) -> u64 {

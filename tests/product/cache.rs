@@ -1,11 +1,17 @@
 //! A report from the cache is the report that a cold run gives, whatever has happened to the events.
 
-use std::{fs, path::PathBuf};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use serde_json::{Value, json};
 
-use crate::support::{App, eventually, size};
+use crate::{
+    dashboard::Dashboard,
+    support::{App, eventually, size},
+};
 
 const REPORT: [&str; 4] = ["--game", "test", "--until", "2100-01-01"];
 
@@ -27,8 +33,14 @@ fn backdate(app: &App, ago: u64) {
 fn cached_days(app: &App) -> Vec<PathBuf> {
     let inside = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
     let mut days: Vec<_> = inside(app.path(".data/cache")).flat_map(inside).flat_map(inside).collect();
+    days.retain(|day| !day.file_name().unwrap().to_string_lossy().starts_with("tries"));
     days.sort();
     days
+}
+
+/// The first of a cached day's segments.
+fn segment(day: &Path) -> PathBuf {
+    fs::read_dir(day).unwrap().next().unwrap().unwrap().path()
 }
 
 /// With a cache of its own, which starts empty.
@@ -64,10 +76,10 @@ fn some_events(dice: &mut StdRng, stretches: usize) -> Vec<Value> {
 fn late_events_midnights_erasure_and_retention_give_the_figures_of_a_cold_run() {
     for seed in 0..size(1, 10) {
         let app = App::new();
-        let (service, mut dice, mut yesterday) = (app.serve(&[]), StdRng::seed_from_u64(seed), 40);
+        let (dashboard, mut dice, mut yesterday) = (Dashboard::start(&app, &[]), StdRng::seed_from_u64(seed), 40);
         for step in 0..15 {
             match step % 5 {
-                0 | 1 | 3 => drop(service.counts(json!(some_events(&mut dice, 30)).to_string())),
+                0 | 1 | 3 => drop(dashboard.service.counts(json!(some_events(&mut dice, 30)).to_string())),
                 2 => drop(app.ok(&["erase", "--game", "test", "--player", &format!("p{}", dice.random_range(0..20))])),
                 _ => {
                     app.write("more.json", json!(some_events(&mut dice, 10)).to_string());
@@ -91,6 +103,8 @@ fn late_events_midnights_erasure_and_retention_give_the_figures_of_a_cold_run() 
             let warm = app.report("warm", &REPORT);
             assert_eq!(warm["events"], app.count("events"));
             assert!(warm == cold_report(&app), "seed {seed}, step {step}");
+            // The dashboard's table is from the cached tries, which have only ever been added to.
+            assert_eq!(dashboard.page("levels.csv"), app.read("cold/levels.csv"), "seed {seed}, step {step}");
             assert_eq!(
                 app.sql("SELECT count(*) FROM (SELECT FROM playheat.changes GROUP BY day HAVING sum(events) > 0) days"),
                 [cached_days(&app).len().to_string()]
@@ -111,7 +125,7 @@ fn days_split_into_unlike_numbers_of_files_give_the_figures_of_the_files_themsel
         backdate(&app, ago);
     }
     assert!(app.report("stored", &REPORT) == app.report("files", &[&REPORT[..], &["logs"]].concat()));
-    let files: Vec<_> = cached_days(&app).iter().map(|day| fs::read_dir(day).unwrap().count() - 1).collect();
+    let files: Vec<_> = cached_days(&app).iter().map(|day| fs::read_dir(segment(day)).unwrap().count() - 2).collect();
     assert!(files[0] > 2 && files[1] == 1, "{files:?}");
 }
 
@@ -123,19 +137,17 @@ fn a_cached_day_is_not_read_again_unless_it_is_damaged_or_erased_from() {
     service.counts(r#"{"session": "secret-session", "player": "ann", "seq": 0, "type": "death"}"#);
     backdate(&app, 1);
     let whole = app.report("out", &REPORT);
-    let day = cached_days(&app).remove(0);
+    let file = |name: &str| segment(&cached_days(&app)[0]).join(name);
     let flip = |path: PathBuf| {
         let mut bytes = fs::read(&path).unwrap();
         let middle = bytes.len() / 2;
         bytes[middle] ^= 1;
         fs::write(path, bytes)
     };
-    let damages: [&dyn Fn() -> std::io::Result<()>; 4] = [
-        &|| flip(day.join("0.parquet")),
-        &|| flip(day.join("manifest")),
-        &|| fs::remove_file(day.join("0.parquet")),
-        &|| fs::write(day.join("manifest"), ""),
-    ];
+    let damages: [&dyn Fn() -> std::io::Result<()>; 4] =
+        [&|| flip(file("0.parquet")), &|| flip(file("manifest")), &|| fs::remove_file(file("0.parquet")), &|| {
+            fs::write(file("manifest"), "")
+        }];
     for damage in damages {
         damage().unwrap();
         assert!(app.fails(0, &[&["report", "--out", "out"], &REPORT[..]].concat()).contains("damaged"));
@@ -166,4 +178,48 @@ fn a_quick_report_has_the_same_table_and_death_maps() {
     assert_eq!(maps[1], &json!({"deaths": maps[0]["deaths"]}));
     let layer = |out: &str| fs::read(app.path(out).join(maps[0]["deaths"]["layer"].as_str().unwrap())).unwrap();
     assert!(layer("whole") == layer("quick") && app.read("quick/index.html").contains("no findings were looked for"));
+}
+
+#[test]
+fn the_cached_tries_give_the_table_of_a_whole_report_in_every_structure_and_under_every_filter() {
+    for settings in
+        ["", "structure = 'arena'", "structure = 'world'", "structure = 'runs'", "[exclude]\ncause = ['c1']"]
+    {
+        let (app, mut dice) = (App::new(), StdRng::seed_from_u64(2));
+        app.write("playheat.toml", format!("game = 'test'\n{settings}"));
+        let dashboard = Dashboard::start(&app, &["--config", &app.path("playheat.toml").display().to_string()]);
+        for (filter, flags) in [
+            ("", &[][..]),
+            ("build=1.1", &["--build", "1.1"]),
+            ("cause=c2", &["--where", "cause=c2"]),
+            ("since=2026-02-03", &["--since", "2026-02-03"]),
+        ] {
+            dashboard.service.counts(json!(some_events(&mut dice, 60)).to_string());
+            app.report("out", flags);
+            assert_eq!(
+                dashboard.page(&format!("levels.csv?{filter}")),
+                app.read("out/levels.csv"),
+                "{settings} {filter}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_cache_that_is_deleted_or_cannot_be_written_costs_only_time() {
+    let app = App::new();
+    let dashboard = Dashboard::start(&app, &[]);
+    dashboard.service.counts(json!(some_events(&mut StdRng::seed_from_u64(1), 60)).to_string());
+    dashboard.page("levels.csv");
+    for (file, build) in [("levels.csv", "1.0"), ("summary.md", "1.1")] {
+        app.report("out", &["--game", "test", "--build", build]);
+        fs::remove_dir_all(app.path(".data/cache")).unwrap();
+        assert_eq!(dashboard.page(&format!("{file}?build={build}")), app.read(&format!("out/{file}")));
+    }
+    let whole = app.report("out", &REPORT);
+    fs::remove_dir_all(app.path(".data/cache")).unwrap();
+    app.write(".data/cache", "not a folder");
+    assert!(app.fails(0, &[&["report", "--out", "out"], &REPORT[..]].concat()).contains("Cannot keep a cache"));
+    assert!(app.report("out", &REPORT) == whole);
+    assert_eq!(dashboard.page("levels.csv"), app.read("out/levels.csv"));
 }

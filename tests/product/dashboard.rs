@@ -8,13 +8,13 @@ use crate::support::{App, Reply, Service, eventually};
 const LOGIN: (&str, &str) = ("authorization", "Basic dXNlcjpzZXNhbWU=");
 const NASTY: &str = r#"<img src=x onerror="alert(1)">*/../=1+1?&#@"#;
 
-struct Dashboard {
-    service: Service,
+pub struct Dashboard {
+    pub service: Service,
     port: u16,
 }
 
 impl Dashboard {
-    fn start(app: &App, flags: &[&str]) -> Self {
+    pub fn start(app: &App, flags: &[&str]) -> Self {
         let service = app.serve(&[&["--dashboard", "127.0.0.1:0"], flags].concat());
         Self { port: service.logged_port("serving the dashboard"), service }
     }
@@ -35,7 +35,7 @@ impl Dashboard {
         reply.json
     }
 
-    fn page(&self, path: &str) -> String {
+    pub fn page(&self, path: &str) -> String {
         self.get(path).as_str().unwrap().to_owned()
     }
 }
@@ -165,4 +165,37 @@ fn an_uploaded_image_is_used_by_reports_unless_the_file_has_one() {
     assert_eq!(right_edges(app.report("out", &["--game", "test"])), [8.0, 8.0]);
     assert_eq!(dashboard.ask("DELETE", "image?level=%2A", &[], b"").status, 204);
     assert_eq!(right_edges(dashboard.get("report.json")), [4.0, 4.0]);
+}
+
+#[test]
+fn a_large_game_s_table_and_death_map_come_before_its_findings_and_stay_up_to_date() {
+    let app = App::new();
+    let row = |n: u32| {
+        let (player, step) = (n / 500, n % 500);
+        let kind = [(0, "start"), (499, "death")].iter().find(|end| end.0 == step).map_or("position", |end| end.1);
+        format!("p{player},{},{kind},cave,{},{}\n", 1_772_366_400 + step, step / 10, player % 9)
+    };
+    app.write("log.csv", "player,time,type,level,x,y\n".to_owned() + &(0..500_000).map(row).collect::<String>());
+    app.ok(&["import", "--game", "test", "log.csv"]);
+    let dashboard = Dashboard::start(&app, &[]);
+    let early = dashboard.page("index.html");
+    assert!(
+        early.contains("<progress") && early.contains("<td>1,000") && !early.contains("no findings were looked for")
+    );
+    let stem = early.split("levels/").nth(1).unwrap().split('.').next().unwrap();
+    let level = dashboard.page(&format!("levels/{stem}.html?since=2026-03-01"));
+    assert!(level.contains("<progress") && level.contains("-deaths-layer.png"));
+    let counts = dashboard.get(&format!("maps/{stem}-deaths-counts.json?since=2026-02-01"));
+    assert_eq!(counts["values"].as_object().unwrap().values().filter_map(Value::as_f64).sum::<f64>(), 1_000.0);
+
+    eventually("the findings show", || !dashboard.page("index.html").contains("<progress"));
+    assert!(dashboard.get("progress.json").is_null() && dashboard.page("index.html").contains("500,000 events"));
+    dashboard.service.counts(deaths("cave", "1.0", "lava", 2_000..2_001));
+    let page = dashboard.page("index.html");
+    assert!(
+        page.contains("<td>1,001")
+            && page.contains("500,000 events")
+            && page.contains("The table and its charts are up to date")
+    );
+    assert_eq!(dashboard.get("report.json")["events"], 500_001);
 }

@@ -202,3 +202,25 @@ fn init_writes_settings_that_work_once_their_comments_are_taken_off() {
     assert_has(&app.report("out", &["log.csv"])["levels"][0], &json!({"level": "4", "tries": 1, "wins": 1}), "init");
     assert!(app.fails(1, &["init"]).contains("exists already"));
 }
+
+#[test]
+fn files_too_large_for_memory_give_the_report_that_the_database_does() {
+    let app = App::new();
+    // Sessions run side by side, so that each is cut where the events are put aside. Some sign in only at the end.
+    let row = |n: u32| {
+        let (session, step) = (n % 1_001, n / 1_001);
+        let player = if session % 7 > 0 || step == 999 { format!("p{}", session / 2) } else { String::new() };
+        let kind = match (step % 50, (session + step / 50) % 3) {
+            (0, _) => "start",
+            (49, 0) => "complete",
+            (49, _) => "death",
+            _ => "step",
+        };
+        format!("s{session},{player},{},{kind},{}\n", 1_772_366_400 + session * 9 + step, step / 250)
+    };
+    app.write("log.csv", "session,player,time,type,level\n".to_owned() + &(0..1_001_000).map(row).collect::<String>());
+    app.ok(&["import", "--game", "test", "log.csv"]);
+    let from_files = app.report("files", &["--game", "test", "log.csv"]);
+    assert_eq!((&from_files["players"], &from_files["sessions"]), (&json!(501), &json!(1_001)));
+    assert!(from_files == app.report("stored", &["--game", "test"]));
+}

@@ -125,7 +125,7 @@ fn a_placeholder_can_still_be_excluded() {
 
 #[test]
 fn a_new_session_for_every_event_gives_no_quits() {
-    let event = |number: u32| json!({"session": number, "level": number / 200, "type": if number % 4 == 0 { "complete" } else { "fail" }});
+    let event = |number: u32| json!({"session": number, "level": number / 200, "type": if number.is_multiple_of(4) { "complete" } else { "fail" }});
     let report = report(&(0..400).map(event).collect::<Vec<_>>(), "");
     assert_has(&report["levels"][0], &json!({"quits": null, "completion_rate": null, "retry_rate": null}), "rows");
     assert_eq!(report["levels"][0]["win_rate"]["value"], 0.25);

@@ -2,15 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use super::levels::FIRST_WINS;
 use crate::{
-    observe::{Measure, Summary},
+    frames::Sums,
     plan::Plan,
     report::{Complexity, FactorWeight, LevelComplexity},
 };
 
-pub fn fit(plan: &Plan<'_>, summary: &Summary) -> Option<Complexity> {
+pub fn fit(plan: &Plan<'_>, sums: &Sums) -> Option<Complexity> {
     let measured = |level: &crate::plan::Level| {
-        let wins = summary.tally.get(Measure::FirstWins.on(level.id));
+        let wins = sums.get(&FIRST_WINS, [level.id]);
         Some(1.0 / wins.value().filter(|rate| *rate > 0.0 && wins.players >= 5)?)
     };
     let levels: Vec<_> = plan

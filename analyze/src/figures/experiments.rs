@@ -1,14 +1,63 @@
 //! Arms against their control, with the player as the unit.
 
-use playheat_schema::settings::Structure;
+use playheat_schema::time::DAY;
+use polars::prelude::{DataFrame, IntoLazy};
 
 use crate::{
-    observe::{Key, Measure, RETENTION_DAYS, Summary},
+    frames::{Figure, Frames, LazyFrame, Query, Sums, col, each, frame, key, lit},
     plan::Plan,
     report::{self, Arm, ExperimentResult},
-    source::Id,
+    source::{Id, LONG_PAST, NONE, Row},
     stats::{Gap, Rate, Ratio},
 };
+
+const RETENTION: [&str; 2] = ["retention_1", "retention_7"];
+
+static PLAYERS: Figure = Figure::by(&["experiment", "arm"], |frames| arms(frames)?.share_of(lit(1.0)));
+static CAME_BACK: Figure = Figure::by(&["experiment", "arm", "column"], |frames| arms(frames)?.means_of(&RETENTION));
+static COMPLETION: Figure = Figure::by(&["experiment", "arm", "level"], |frames| {
+    let levels = frames.tries().group_by(["player", "level"]).agg([col("won").any(true)]);
+    arms(frames)?.inner_join(levels, "player", "player").share_of(col("won"))
+});
+static FIRST_WIN_SECONDS: Figure = Figure::by(&["experiment", "arm", "level"], |frames| {
+    let wins = frames.tries().filter(col("won")).group_by(["player", "level"]).agg([col("seconds").first()]);
+    arms(frames)?.inner_join(wins, "player", "player").mean_of(col("seconds"))
+});
+static METRICS: Figure = Figure::by(&["experiment", "arm", "metric"], |frames| {
+    each((0..).zip(&frames.plan.settings.metrics), |(at, metric)| {
+        let (arms, metric) = (arms(frames)?.with_column(key(at, "metric")), frames.plan.names.id(metric));
+        let events = frames.events(|row| Some(row.type_name) == metric).lazy();
+        let totals = events.group_by(["player"]).agg([col("value").fill_nan(lit(1.0)).sum()]);
+        arms.left_join(totals, "player", "player").mean_of(col("value").fill_null(lit(0.0)))
+    })
+});
+pub static FIGURES: [&Figure; 5] = [&PLAYERS, &CAME_BACK, &COMPLETION, &FIRST_WIN_SECONDS, &METRICS];
+
+fn arms(frames: &Frames<'_>) -> Option<LazyFrame> {
+    frames.derived(None, first_arms)
+}
+
+/// Each player under the arm that they were first seen in. Retention is NaN until its day is over.
+fn first_arms(frames: &Frames<'_>) -> DataFrame {
+    let (plan, mut rows) = (frames.plan, Vec::new());
+    for &experiment in &plan.experiments {
+        let arms = frames.sessions().filter_map(|(player, session)| {
+            let arm = |row: &Row| Some(plan.names.labels(row.context).tag(experiment)).filter(|arm| *arm != NONE);
+            Some((player, experiment, session.rows.iter().find_map(|row| arm(row).filter(|_| frames.has(row)))?))
+        });
+        rows.extend(arms);
+    }
+    rows.dedup_by_key(|(player, experiment, _)| (*player, *experiment));
+    let came_back = |player: u32| {
+        let dates = frames.part.players[player as usize].rows().map(|row| row.date).filter(|date| *date != LONG_PAST);
+        let first = dates.clone().min().map(|first| first - first.rem_euclid(DAY));
+        let days = [1, 7].map(|after| first.map(|first| first + after * DAY).filter(|day| day + DAY <= plan.end));
+        days.map(|day| day.map_or(f32::NAN, |day| dates.clone().any(|date| (day..day + DAY).contains(&date)).into()))
+    };
+    frame!(for ((player, experiment, arm), back) in rows.iter().map(|row| (*row, came_back(row.0))) => {
+        player: player, experiment: experiment, arm: arm, retention_1: back[0], retention_7: back[1],
+    })
+}
 
 pub struct Experiment {
     pub name: String,
@@ -39,35 +88,22 @@ impl Comparison {
     }
 }
 
-pub fn compare(plan: &Plan<'_>, summary: &Summary) -> Vec<Experiment> {
+pub fn compare(plan: &Plan<'_>, sums: &Sums) -> Vec<Experiment> {
     let experiment = |tag: &Id| {
-        let of_arm = |key: Key, arm: Id| summary.tally.get(key.of(*tag).detail(arm));
-        let arms = plan.arms(*tag).into_iter().map(|arm| (arm, of_arm(Measure::ArmRetention.on(0), arm).players));
+        let arms = plan.arms(*tag).into_iter().map(|arm| (arm, sums.get(&PLAYERS, [*tag, arm]).players));
         let arms: Vec<_> = arms.filter(|(_, players)| *players > 0).collect();
-        let compare = |metric: String, level, is_share, key| Comparison {
-            metric,
-            level,
-            is_share,
-            ratios: arms.iter().map(|arm| of_arm(key, arm.0)).collect(),
+        let mut comparisons = Vec::new();
+        let mut compare = |metric: &str, level, is_share, figure, id| {
+            let ratios = arms.iter().map(|arm| sums.get(figure, [*tag, arm.0, id])).collect();
+            comparisons.push(Comparison { metric: metric.to_owned(), level, is_share, ratios });
         };
-        let retention =
-            RETENTION_DAYS.map(|day| compare(format!("retention_{day}"), None, true, Measure::ArmRetention.on(day)));
-        let metrics = (0..)
-            .zip(&plan.settings.metrics)
-            .map(|(at, metric)| compare(metric.clone(), None, false, Measure::ArmMetric.on(at)));
-        let winnable =
-            plan.levels.iter().filter(|_| matches!(plan.rules.structure, Structure::Levels | Structure::Runs));
-        let by_level = winnable.flat_map(|level| {
-            [("completion_rate", true, Measure::ArmCompletion), ("win_seconds", false, Measure::ArmWinSeconds)].map(
-                |(metric, is_share, measure)| compare(metric.into(), Some(level.id), is_share, measure.on(level.id)),
-            )
-        });
-        let comparisons = retention
-            .into_iter()
-            .chain(metrics)
-            .chain(by_level)
-            .filter(|comparison| comparison.clearest().is_some())
-            .collect();
+        (0..).zip(RETENTION).for_each(|(at, metric)| compare(metric, None, true, &CAME_BACK, at));
+        (0..).zip(&plan.settings.metrics).for_each(|(at, metric)| compare(metric, None, false, &METRICS, at));
+        for level in plan.levels.iter().filter(|_| plan.is_winnable()) {
+            (!level.doubts.no_player).then(|| compare("completion_rate", Some(level.id), true, &COMPLETION, level.id));
+            compare("win_seconds", Some(level.id), false, &FIRST_WIN_SECONDS, level.id);
+        }
+        comparisons.retain(|comparison| comparison.clearest().is_some());
         Experiment { name: plan.names.text(*tag).trim_start_matches("ab.").to_owned(), arms, comparisons }
     };
     plan.experiments.iter().map(experiment).filter(|experiment| !experiment.arms.is_empty()).collect()
@@ -75,20 +111,13 @@ pub fn compare(plan: &Plan<'_>, summary: &Summary) -> Vec<Experiment> {
 
 impl Experiment {
     pub fn into_report(self, plan: &Plan<'_>) -> report::Experiment {
-        let name = |id: Id| plan.names.text(id).to_owned();
+        let (name, others) = (|id: Id| plan.names.text(id).to_owned(), (self.arms.len() - 1) as f64);
         let result = |comparison: &Comparison| ExperimentResult {
             metric: comparison.metric.clone(),
             level: comparison.level.map(name),
-            values: self
-                .arms
-                .iter()
-                .enumerate()
-                .filter_map(|(at, (arm, _))| Some((name(*arm), comparison.rate(at)?)))
-                .collect(),
+            values: (0..).zip(&self.arms).filter_map(|(at, arm)| Some((name(arm.0), comparison.rate(at)?))).collect(),
             // With more than two arms, the least of their p-values is corrected for their number.
-            p_value: comparison
-                .clearest()
-                .map_or(1.0, |(_, gap)| (gap.p_value() * (self.arms.len() - 1) as f64).min(1.0)),
+            p_value: comparison.clearest().map_or(1.0, |(_, gap)| (gap.p_value() * others).min(1.0)),
             is_share: comparison.is_share,
         };
         report::Experiment {

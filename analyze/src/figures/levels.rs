@@ -2,24 +2,90 @@
 
 use std::{cmp::Reverse, collections::BTreeSet};
 
-use playheat_schema::settings::Structure;
+use playheat_schema::{Kind, settings::Structure};
+use polars::prelude::{DataFrame, IntoLazy};
 use rayon::prelude::*;
 
 use super::{cause_name, maps, point};
 use crate::{
-    observe::{Measure, Tally},
+    frames::{Figure, Frames, LazyFrame, Query, Sums, col, differs, frame, key, lit},
     plan::{self, Plan},
     report::{Cause, Checkpoint, Floor, Hotspot, Level, World},
     source::{Id, NONE},
-    stats::Rate,
-    views::Views,
+    stats::{Rate, Ratio},
+    views::{Views, places::Place},
     words,
 };
 
 const MOST_HOTSPOTS: usize = 8;
+/// No one player reaches more.
+const MOST_CHECKPOINTS: usize = 10_000;
+
+pub static WINS: Figure = Figure::by(&["level"], |frames| frames.counted(lit(true)).share_of(col("won")));
+/// Up to each player's first win.
+pub static FIRST_WINS: Figure =
+    Figure::by(&["level"], |frames| frames.counted(col("replay").not()).share_of(col("won")));
+pub static WIN_SECONDS: Figure = Figure::by(&["level"], timed_wins);
+static WIN_TIMES: Figure = Figure::by(&["level"], timed_wins).histogram();
+static LIFE_TIMES: Figure =
+    Figure::by(&["level"], |frames| lives(frames)?.filter(col("died").and(col("picked"))).mean_of(col("seconds")))
+        .histogram();
+static DEATHS_PER_MINUTE: Figure = Figure::by(&["level"], |frames| {
+    lives(frames)?.ratio_of(col("died").and(col("picked")), col("seconds") / lit(60.0))
+});
+static DEATHS_PER_VISIT: Figure = Figure::by(&["level"], |frames| {
+    let is_new_visit = differs(1, &["player", "session", "level"]);
+    frames.tries_in(Structure::World)?.ratio_of(col("died").and(col("picked")), is_new_visit)
+});
+/// By depth and not by name, since a run may take one of several branches.
+static SURVIVAL: Figure = Figure::by(&["level"], |frames| {
+    let depth = frames.of_level(|level| frames.plan.index_of(level.id) as f64).alias("depth");
+    let goes_deeper = col("depth").shift(lit(-1)).gt(col("depth")).fill_null(lit(false));
+    let ends_a_run = differs(-1, &["player"]).or(col("lost")).or(goes_deeper.not());
+    let runs = frames.tries_in(Structure::Runs)?.with_column(depth).filter(ends_a_run.and(col("over")));
+    let levels =
+        frame!(for (at, level) in (0..).zip(&frames.plan.levels) => { level: level.id, at: f64::from(at), all: 0_u32 });
+    let runs = runs.select([col("player"), col("depth"), key(0, "all")]).inner_join(levels.lazy(), "all", "all");
+    runs.share_of(col("at").lt_eq(col("depth")))
+});
+/// A `fail` is listed if it says where or why.
+static CAUSES: Figure = Figure::by(&["level", "cause"], |frames| {
+    let is_listed = col("mapped").or(col("lost").and(col("cause").neq(lit(NONE))));
+    frames.tries().filter(is_listed.and(col("picked"))).share_of(lit(1.0))
+});
+static CHECKPOINTS: Figure =
+    Figure::by(&["level", "name"], |frames| frames.derived(Kind::Checkpoint, first_arrivals)?.mean_of(col("before")));
+pub static TABLE: [&Figure; 5] = [&WIN_TIMES, &LIFE_TIMES, &DEATHS_PER_MINUTE, &DEATHS_PER_VISIT, &SURVIVAL];
+pub static PAGE: [&Figure; 2] = [&CAUSES, &CHECKPOINTS];
+
+pub fn timed_wins(frames: &Frames<'_>) -> Option<LazyFrame> {
+    frames.counted(col("won")).mean_of(col("seconds"))
+}
+
+fn lives(frames: &Frames<'_>) -> Option<LazyFrame> {
+    Some(frames.tries_in(Structure::Arena)?.filter(col("seconds").is_not_nan()))
+}
+
+/// With how many others the player had reached `before`, on the level, and in a world as a whole too.
+fn first_arrivals(frames: &Frames<'_>) -> DataFrame {
+    let (mut reached, whole) = (Vec::new(), (frames.plan.structure == Structure::World).then_some(NONE));
+    for tries in frames.selected.chunk_by(|one, next| one.player == next.player) {
+        let (first, rows) = (reached.len(), tries.iter().flat_map(|attempt| attempt.rows));
+        for row in rows.filter(|row| row.kind == Kind::Checkpoint && row.name != NONE) {
+            for level in [row.level].into_iter().chain(whole) {
+                let mut own = reached[first..].iter().filter(|known: &&(_, _, _, _)| known.1 == level);
+                let before = own.clone().count() as u32;
+                if reached.len() - first < MOST_CHECKPOINTS && own.all(|known| known.2 != row.name) {
+                    reached.push((tries[0].player, level, row.name, before));
+                }
+            }
+        }
+    }
+    frame!(for (player, level, name, before) in reached => { player: player, level: level, name: name, before: before })
+}
 
 pub fn all(plan: &Plan<'_>, views: &Views, named_places: &BTreeSet<usize>) -> Vec<Level> {
-    let summary = &views.all().summary;
+    let summary = views.all();
     let has_picked = |level: &plan::Level| {
         level.sheets.first().and_then(|sheet| summary.sheets.get(sheet)).is_some_and(|grids| grids.picked.drawn > 0)
     };
@@ -37,19 +103,12 @@ pub fn is_last(plan: &Plan<'_>, level: &plan::Level) -> bool {
 }
 
 fn one(plan: &Plan<'_>, views: &Views, level: &plan::Level, named_places: &BTreeSet<usize>) -> Level {
-    let (summary, structure) = (&views.all().summary, plan.rules.structure);
-    let (counts, tally) = (summary.counts(level.id), &summary.tally);
-    let (in_a_row, winnable) = (
-        structure == Structure::Levels && !level.doubts.no_player,
-        matches!(structure, Structure::Levels | Structure::Runs),
-    );
-    let by_player = !level.doubts.no_player;
-    let median =
-        |measure: Measure| tally.histogram(measure.on(level.id))?.quantile(0.5).map(|value| words::rounded(value, 3));
-    let visits = tally.get(Measure::Visits.on(level.id));
-    let mut causes: Vec<_> =
-        tally.under(Measure::Deaths.on(level.id)).map(|(key, deaths)| (key.subject, deaths.bottom() as u64)).collect();
-    causes.sort_by_key(|(_, deaths)| Reverse(*deaths));
+    let (counts, sums, structure) = (views.all().counts(level.id), &views.all().sums, plan.structure);
+    let (by_player, winnable) = (!level.doubts.no_player, plan.is_winnable());
+    let in_a_row = structure == Structure::Levels && by_player;
+    let median = |figure| sums.histogram(figure, level.id)?.quantile(0.5).map(|value| words::rounded(value, 3));
+    let visits = sums.get(&DEATHS_PER_VISIT, [level.id]);
+    let tries_to_first_win = counts.tries_to_first_wins as f64 / counts.first_wins as f64;
     let floor = |sheet: &usize| {
         Some(Floor { floor: plan.sheets[*sheet].floor.clone()?.0, maps: maps::of_sheet(plan, views, *sheet) })
     };
@@ -68,74 +127,62 @@ fn one(plan: &Plan<'_>, views: &Views, level: &plan::Level, named_places: &BTree
         win_rate: counts.win_ratio().rate().filter(|_| winnable),
         retry_rate: Rate::of(counts.retried, counts.players).filter(|_| in_a_row),
         continuation_rate: Rate::of(counts.went_on, counts.settled).filter(|_| in_a_row && !is_last(plan, level)),
-        tries_to_first_win: tally.get(Measure::TriesToWin.on(level.id)).value().filter(|_| in_a_row),
-        win_seconds: median(Measure::WinSeconds).filter(|_| winnable),
-        life_seconds: median(Measure::Lives),
-        deaths_per_minute: tally.get(Measure::Lives.on(level.id)).mean(),
+        tries_to_first_win: (in_a_row && counts.first_wins > 0).then_some(tries_to_first_win),
+        win_seconds: median(&WIN_TIMES).filter(|_| winnable),
+        life_seconds: median(&LIFE_TIMES),
+        deaths_per_minute: sums.get(&DEATHS_PER_MINUTE, [level.id]).mean(),
         visits: (structure == Structure::World).then_some(visits.bottom() as u64),
         deaths_per_visit: visits.mean(),
-        survival_rate: tally.get(Measure::Survival.on(level.id)).rate().filter(|_| by_player),
+        survival_rate: sums.get(&SURVIVAL, [level.id]).rate().filter(|_| by_player),
         targets: level.settings.targets,
-        causes: named(plan, causes),
-        checkpoints: checkpoints(plan, tally, level.id, counts.players),
+        causes: named(plan, sums.under(&CAUSES, [level.id])),
+        checkpoints: checkpoints(plan, sums, level.id, counts.players),
         maps: level.sheets.first().map(|sheet| maps::of_sheet(plan, views, *sheet)).unwrap_or_default(),
         floors: level.sheets.iter().filter_map(floor).collect(),
-        hotspots: hotspots(plan, views, level.id, counts.mapped_losses, named_places),
-        judged_players: views.advice().summary.counts(level.id).players,
+        hotspots: hotspots(plan, views, level.id, named_places),
+        judged_players: views.advice().counts(level.id).players,
         page: String::new(),
     }
 }
 
 pub fn world(plan: &Plan<'_>, views: &Views) -> Option<World> {
-    let summary = &views.all().summary;
-    (plan.rules.structure == Structure::World).then(|| World {
-        checkpoints: checkpoints(plan, &summary.tally, NONE, summary.players),
+    (plan.structure == Structure::World).then(|| World {
+        checkpoints: checkpoints(plan, &views.all().sums, NONE, views.all().players),
         maps: plan.world_sheet.map(|sheet| maps::of_sheet(plan, views, sheet)).unwrap_or_default(),
     })
 }
 
 /// A game that writes `unknown` itself shares that row with deaths that have no cause.
-fn named(plan: &Plan<'_>, causes: Vec<(Id, u64)>) -> Vec<Cause> {
-    let (unknown, mut named): (Vec<_>, Vec<_>) = causes
-        .into_iter()
-        .map(|(cause, deaths)| Cause { cause: cause_name(plan, cause), deaths })
-        .partition(|cause| cause.cause == "unknown");
+fn named(plan: &Plan<'_>, causes: Vec<(Id, Ratio)>) -> Vec<Cause> {
+    let cause = |(cause, deaths): (Id, Ratio)| Cause { cause: cause_name(plan, cause), deaths: deaths.bottom() as u64 };
+    let (unknown, mut named): (Vec<_>, Vec<_>) =
+        causes.into_iter().map(cause).partition(|cause| cause.cause == "unknown");
     named.extend(unknown.into_iter().reduce(|one, other| Cause { deaths: one.deaths + other.deaths, ..one }));
     named.sort_by_key(|cause| Reverse(cause.deaths));
     named
 }
 
-fn checkpoints(plan: &Plan<'_>, tally: &Tally, level: Id, players: u64) -> Vec<Checkpoint> {
-    let mut reached: Vec<_> = tally.under(Measure::Checkpoint.on(level)).collect();
+fn checkpoints(plan: &Plan<'_>, sums: &Sums, level: Id, players: u64) -> Vec<Checkpoint> {
+    let mut reached = sums.under(&CHECKPOINTS, [level]);
     reached.sort_by(|one, other| one.1.value().unwrap_or(0.0).total_cmp(&other.1.value().unwrap_or(0.0)));
-    let checkpoint = |(key, ratio): (crate::observe::Key, crate::stats::Ratio)| {
-        Some(Checkpoint {
-            name: plan.names.text(key.subject).to_owned(),
-            reached: Rate::of(ratio.players.min(players), players)?,
-        })
+    let checkpoint = |(name, ratio): (Id, Ratio)| {
+        Some(Checkpoint { name: plan.names.text(name).into(), reached: Rate::of(ratio.players.min(players), players)? })
     };
     reached.into_iter().filter_map(checkpoint).collect()
 }
 
 /// The places that stand out, and any that a finding names.
-fn hotspots(
-    plan: &Plan<'_>,
-    views: &Views,
-    level: Id,
-    level_deaths: u64,
-    named_places: &BTreeSet<usize>,
-) -> Vec<Hotspot> {
-    let detail = &views.all().detail;
-    let places = views.places.all.iter().enumerate().filter(|(_, place)| place.level == level);
-    let hotspot = |(number, place): (usize, &crate::observe::places::Place)| {
-        let (sheet, sample, deaths) = (&plan.sheets[place.sheet], detail.samples.get(&number)?, detail.deaths(number));
-        let (causes, risk) = (named(plan, detail.causes(number)), detail.risk_at(number, place));
+fn hotspots(plan: &Plan<'_>, views: &Views, level: Id, named_places: &BTreeSet<usize>) -> Vec<Hotspot> {
+    let (view, places) = (views.all(), views.places.all.iter().enumerate().filter(|(_, place)| place.level == level));
+    let hotspot = |(number, place): (usize, &Place)| {
+        let (sheet, sample, deaths) = (&plan.sheets[place.sheet], view.samples.get(&number)?, view.deaths_at(number));
+        let (causes, risk) = (named(plan, view.causes_at(number)), view.risk_at(number, place));
         Some(Hotspot {
             at: point(plan, level, sample.centre())?,
             radius: words::rounded(f64::from(place.peak.radius) / sheet.frame.pixels_per_unit(), 3),
             deaths: deaths.bottom() as u64,
             cause: causes.first()?.cause.clone(),
-            share: deaths.bottom() / level_deaths as f64,
+            share: deaths.bottom() / view.counts(level).mapped_losses as f64,
             players: deaths.players,
             quits: deaths.touched,
             risk: risk.map(|risk| risk.rate),
@@ -148,14 +195,9 @@ fn hotspots(
             trails: sample.trails.values().cloned().collect(),
         })
     };
-    let mut hotspots: Vec<_> = places
-        .filter(|(number, place)| place.peak.stands_out || named_places.contains(number))
-        .filter_map(hotspot)
-        .collect();
+    let shown = places.filter(|(number, place)| place.peak.stands_out || named_places.contains(number));
+    let (mut hotspots, mut ranks): (Vec<_>, _) = (shown.filter_map(hotspot).collect(), 0..MOST_HOTSPOTS);
     hotspots.sort_by_key(|hotspot| Reverse(hotspot.deaths));
-    let kept = hotspots
-        .into_iter()
-        .enumerate()
-        .filter(|(rank, hotspot)| *rank < MOST_HOTSPOTS || named_places.contains(&hotspot.place));
-    kept.map(|(_, hotspot)| hotspot).collect()
+    hotspots.retain(|hotspot| ranks.next().is_some() || named_places.contains(&hotspot.place));
+    hotspots
 }

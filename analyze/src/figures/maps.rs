@@ -3,16 +3,19 @@
 use std::sync::Arc;
 
 use crate::{
-    heat::{Heat, Side, routes},
-    observe::{Layer, SheetGrids},
+    heat::{Heat, Layer, Side, routes},
     plan::Plan,
     report::{Map, MapKind, Maps},
-    views::{View, Views},
+    views::{SheetGrids, View, Views},
 };
 
 pub fn of_sheet(plan: &Plan<'_>, views: &Views, index: usize) -> Maps {
     let (sheet, all) = (&plan.sheets[index], views.all());
-    let Some(grids) = all.summary.sheets.get(&index) else { return Maps::new() };
+    let none = SheetGrids::default();
+    let is_played = |level: &crate::plan::Level| level.sheets.contains(&index) && all.counts(level.id).players > 0;
+    let Some(grids) = all.sheets.get(&index).or_else(|| plan.levels.iter().any(is_played).then_some(&none)) else {
+        return Maps::new();
+    };
     let traffic = (grids.samples.drawn > 0).then(|| Arc::new(grids.movement.through.clone()));
     let map = |layer: &Layer, heat| Map {
         png: String::new(),
@@ -41,16 +44,12 @@ pub fn of_sheet(plan: &Plan<'_>, views: &Views, index: usize) -> Maps {
     if let Some(traffic) = &traffic {
         let routes = if sheet.frame.is_strip() { Vec::new() } else { routes::find(&sheet.frame, &grids.movement.flow) };
         maps.insert(MapKind::Traffic, Map { routes, ..map(&grids.samples, Heat::Traffic((**traffic).clone())) });
-        if let Some(weights) = all.detail.risk.get(&index) {
-            maps.insert(
-                MapKind::Risk,
-                map(&grids.deaths, Heat::Risk { weights: weights.clone(), traffic: grids.movement.near.clone() }),
-            );
-        }
+        let risk = Heat::Risk { weights: grids.risk.clone(), traffic: grids.movement.near.clone() };
+        maps.extend(all.has_risk_per_pass(index).then(|| (MapKind::Risk, map(&grids.deaths, risk))));
     }
     if let Some(pair) = views.mapped_pair()
         && let [Some(before), Some(after)] =
-            pair.map(|view| view.summary.sheets.get(&index).filter(|grids| grids.counted_tries > 0))
+            pair.map(|view| view.sheets.get(&index).filter(|grids| grids.counted_tries > 0))
         && before.deaths.drawn + after.deaths.drawn > 0
     {
         let side = |grids: &SheetGrids| Side {

@@ -1,4 +1,4 @@
-//! The report's figures, read off the merged summaries.
+//! The report's figures, each beside the queries that give it.
 
 pub mod complexity;
 pub mod experiments;
@@ -6,6 +6,7 @@ pub mod facets;
 pub mod levels;
 mod maps;
 pub mod tables;
+pub mod threats;
 
 use crate::{
     plan::Plan,

@@ -1,93 +1,90 @@
-//! Threats, stats and choices, and what more logging would add.
-
-use std::{cmp::Reverse, collections::BTreeMap};
+//! Stats and choices, and what more logging would add.
 
 use playheat_schema::{Kind, settings::Structure};
+use polars::prelude::DataFrame;
 
 use super::cause_name;
 use crate::{
-    observe::{Measure, Summary},
+    frames::{Figure, Frames, LazyFrame, Query, Sums, col, frame, lit},
     plan::Plan,
-    report::{Choice, Stat, Threat},
-    source::NONE,
+    report::{Choice, Stat},
+    source::{Id, NONE},
     stats::{Rate, Ratio},
     words,
 };
 
-pub fn event_types(plan: &Plan<'_>, summary: &Summary) -> BTreeMap<String, u64> {
-    let types = summary.tally.under(Measure::Events.on(NONE));
-    types.map(|(key, events)| (plan.names.text(key.subject).to_owned(), events.bottom() as u64)).collect()
-}
+static STAT_POINTS: Figure = Figure::by(&["name"], points);
+static STAT_TOTALS: Figure = Figure::by(&["name"], points).histogram();
+static STAT_PLAYERS: Figure = Figure::by(&[], points);
+pub static CHOICE_WINS: Figure = Figure::by(&["tag", "value"], |frames| {
+    frames.by_tags(frames.counted(lit(true)), frames.plan.choices.clone())?.share_of(col("won"))
+});
+pub static KILLS_PER_DEATH: Figure =
+    Figure::by(&["tag", "value"], |frames| kills(frames)?.ratio_of(col("kills"), col("died")));
+pub static KILL_SECONDS: Figure =
+    Figure::by(&["tag", "value"], |frames| kills(frames)?.ratio_of(col("seconds"), col("timed")));
+pub static FIGURES: [&Figure; 6] =
+    [&STAT_POINTS, &STAT_TOTALS, &STAT_PLAYERS, &CHOICE_WINS, &KILLS_PER_DEATH, &KILL_SECONDS];
 
-pub fn threats(plan: &Plan<'_>, summary: &Summary) -> Vec<Threat> {
-    let tally = &summary.tally;
-    let mut threats: Vec<_> = (tally.under(Measure::Damage.on(NONE)).filter(|(key, _)| key.detail == 1))
-        .map(|(key, hits)| {
-            let mean = |measure: Measure| tally.get(measure.of(key.subject)).value().filter(|mean| *mean > 0.0);
-            let hit_rate =
-                tally.details(Measure::TellsThatHit.of(key.subject)).map(|(_, band)| band).sum::<Ratio>().rate();
-            // With no tells, the gap is between hits, and every one of those hit.
-            let hits_per_second = mean(Measure::AttackGap)
-                .map(|gap| hit_rate.map_or(1.0, |rate| rate.value) / gap)
-                .filter(|rate| *rate > 0.0);
-            let hits_until_death = mean(Measure::HealthLost).map(|lost| (1.0 / lost - 0.01).ceil());
-            Threat {
-                cause: cause_name(plan, key.subject),
-                hits: hits.bottom() as u64,
-                hit_rate,
-                mean_damage: mean(Measure::Damage),
-                damage_per_second: mean(Measure::Damage).zip(hits_per_second).map(|(damage, rate)| damage * rate),
-                hits_until_death,
-                seconds_until_death: hits_until_death.zip(hits_per_second).map(|(hits, rate)| hits / rate),
-            }
-        })
-        .collect();
-    threats.sort_by_key(|threat| Reverse(threat.hits));
-    threats
-}
-
-pub fn stats(plan: &Plan<'_>, summary: &Summary) -> Vec<Stat> {
-    let tally = &summary.tally;
-    let players = tally.get(Measure::StatPoints.of(NONE).detail(1_u32)).players;
-    let stats = tally.under(Measure::StatPoints.on(NONE)).filter(|(key, _)| key.detail == 0);
-    let all_points: f64 = stats.clone().map(|(_, points)| points.top()).sum();
-    let stat = |(key, points): (crate::observe::Key, Ratio)| {
-        let stat = cause_name(plan, key.subject);
-        let cap = plan.settings.stat_caps.get(&stat).copied();
-        let at_cap = cap.zip(tally.histogram(key)).and_then(|(cap, totals)| Rate::of(totals.count_from(cap), players));
-        Stat { stat, share_of_points: points.top() / all_points, cap, at_cap }
-    };
-    stats.filter(|_| all_points > 0.0).map(stat).collect()
+fn points(frames: &Frames<'_>) -> Option<LazyFrame> {
+    let stats = frames.derived(Kind::Stat, |frames| frames.events(|row| row.kind == Kind::Stat))?;
+    stats.group_by(["player", "name"]).agg([col("value").fill_nan(lit(1.0)).sum()]).mean_of(col("value"))
 }
 
 /// The `choices` tags, and in an arena every tag, since kills per death mean something for each.
-pub fn choices(plan: &Plan<'_>, summary: &Summary) -> Vec<Choice> {
-    let (tally, arena) = (&summary.tally, plan.rules.structure == Structure::Arena);
-    let with_kills = arena && plan.survey.kinds.contains(Kind::Kill);
-    let picks = tally
-        .under(if with_kills { Measure::KillsPerDeath } else { Measure::ChoiceWins }.on(NONE))
-        .filter(|(key, _)| key.detail != NONE);
-    let mut totals: BTreeMap<_, f64> = BTreeMap::new();
-    picks.clone().for_each(|(key, ratio)| *totals.entry(key.subject).or_default() += ratio.bottom());
-    let choice = |(key, ratio): (crate::observe::Key, Ratio)| {
-        let of = |measure: Measure| tally.get(measure.of(key.subject).detail(key.detail));
-        Choice {
-            tag: plan.names.text(key.subject).to_owned(),
-            value: plan.names.text(key.detail).to_owned(),
-            players: ratio.players,
-            pick_rate: ratio.bottom() / totals[&key.subject].max(1.0),
-            win_rate: of(Measure::ChoiceWins).rate().filter(|_| !arena),
-            kills_per_death: of(Measure::KillsPerDeath).mean(),
-            seconds_to_kill: of(Measure::KillSeconds).value(),
-        }
+fn kill_tags(plan: &Plan<'_>) -> Vec<Id> {
+    if plan.structure == Structure::Arena { plan.names.tag_names() } else { plan.choices.clone() }
+}
+
+fn kills(frames: &Frames<'_>) -> Option<LazyFrame> {
+    fn by_try(frames: &Frames<'_>) -> DataFrame {
+        let tries = frames.counted_tries().into_iter();
+        let tries =
+            tries.map(|one| (one, one.rows.iter().filter(|row| row.kind == Kind::Kill).map(|kill| kill.duration)));
+        frame!(for (one, kills) in tries.map(|(one, kills)| (one, kills.collect::<Vec<_>>())) => {
+            player: one.player, context: one.last().context, first_context: one.first().context, died: one.death().is_some(),
+            kills: kills.len() as u32, timed: kills.iter().filter(|seconds| !seconds.is_nan()).count() as u32,
+            seconds: kills.iter().filter(|seconds| !seconds.is_nan()).map(|seconds| f64::from(*seconds)).sum::<f64>(),
+        })
+    }
+    let tags = Some(kill_tags(frames.plan)).filter(|tags| !tags.is_empty())?;
+    frames.by_tags(frames.derived(Kind::Kill, by_try)?, tags)
+}
+
+pub fn stats(plan: &Plan<'_>, sums: &Sums) -> Vec<Stat> {
+    let (all, stats) = (sums.get(&STAT_PLAYERS, []), sums.under(&STAT_POINTS, []));
+    let stat = |(name, points): (Id, Ratio)| {
+        let (stat, totals) = (cause_name(plan, name), sums.histogram(&STAT_TOTALS, name));
+        let cap = plan.settings.stat_caps.get(&stat).copied();
+        let at_cap = cap.zip(totals).and_then(|(cap, totals)| Rate::of(totals.count_from(cap), all.players));
+        Stat { stat, share_of_points: points.top() / all.top(), cap, at_cap }
     };
-    picks.take(500).map(choice).collect()
+    stats.into_iter().filter(|_| all.top() > 0.0).map(stat).collect()
+}
+
+pub fn choices(plan: &Plan<'_>, sums: &Sums) -> Vec<Choice> {
+    let (arena, mut choices) = (plan.structure == Structure::Arena, Vec::new());
+    let picks = if arena && plan.survey.kinds.contains(Kind::Kill) { &KILLS_PER_DEATH } else { &CHOICE_WINS };
+    for tag in plan.names.tag_names() {
+        let values = sums.under(picks, [tag]).into_iter().filter(|(value, _)| *value != NONE);
+        let total: f64 = values.clone().map(|(_, ratio)| ratio.bottom()).sum();
+        choices.extend(values.take(500 - choices.len()).map(|(value, ratio)| Choice {
+            tag: plan.names.text(tag).to_owned(),
+            value: plan.names.text(value).to_owned(),
+            players: ratio.players,
+            pick_rate: ratio.bottom() / total.max(1.0),
+            win_rate: sums.get(&CHOICE_WINS, [tag, value]).rate().filter(|_| !arena),
+            kills_per_death: sums.get(&KILLS_PER_DEATH, [tag, value]).mean(),
+            seconds_to_kill: sums.get(&KILL_SECONDS, [tag, value]).value(),
+        }));
+    }
+    choices
 }
 
 pub fn unlock(plan: &Plan<'_>) -> Option<String> {
     let lacks = |kind| !plan.survey.kinds.contains(kind);
     let unplaced = plan.survey.levels.values().all(|level| level.placed_deaths + level.placed_fails == 0);
-    let arena = plan.rules.structure == Structure::Arena;
+    let arena = plan.structure == Structure::Arena;
     let wishes = [
         (unplaced && lacks(Kind::Death), "`death` events with `x` and `y` for heat maps"),
         (unplaced && !lacks(Kind::Death), "`x` and `y` on deaths for heat maps"),

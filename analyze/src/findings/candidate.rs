@@ -1,5 +1,6 @@
 //! What a rule gives: effects that are large enough to matter, each with its p-value and cost.
 
+use super::FindingKind;
 use crate::{
     report::{Action, Bar, Chart, Finding, Point, Severity},
     source::Id,
@@ -8,12 +9,12 @@ use crate::{
 
 /// How many things a rule looked at, and those whose size matters.
 #[derive(Default)]
-pub struct Looked {
+pub struct Candidates {
     pub looks: usize,
     pub candidates: Vec<Candidate>,
 }
 
-impl Looked {
+impl Candidates {
     /// Looks at each of `things` in turn.
     pub fn at<T>(things: impl IntoIterator<Item = T>, look: impl FnMut(T) -> Option<Candidate>) -> Self {
         let mut looks = 0;
@@ -43,6 +44,7 @@ impl Cost {
 }
 
 pub struct Candidate {
+    pub kind: FindingKind,
     pub finding: Finding,
     pub level: Option<Id>,
     pub cost: Cost,
@@ -51,9 +53,9 @@ pub struct Candidate {
 }
 
 impl Candidate {
-    pub fn new(kind: &'static str, title: String, advice: impl Into<String>) -> Self {
+    pub fn new(kind: FindingKind, title: String, advice: impl Into<String>) -> Self {
         let finding = Finding {
-            kind,
+            kind: kind.into(),
             severity: Severity::Low,
             level: None,
             subject: None,
@@ -69,7 +71,7 @@ impl Candidate {
             chart: Chart::default(),
             place: None,
         };
-        Self { finding, level: None, cost: Cost::default(), p: 1.0, players: 0 }
+        Self { kind, finding, level: None, cost: Cost::default(), p: 1.0, players: 0 }
     }
 
     pub fn on(self, level: impl Into<Option<Id>>) -> Self {
@@ -125,6 +127,10 @@ impl Candidate {
     pub fn beside(mut self, label: impl Into<String>, rate: impl Into<Option<Rate>>) -> Self {
         self.finding.chart.bars.extend(rate.into().map(|rate| Bar { label: label.into(), rate, is_subject: false }));
         self
+    }
+
+    pub fn beside_all<R: Into<Option<Rate>>>(self, bars: impl Iterator<Item = (String, R)>) -> Self {
+        bars.fold(self, |candidate, (label, rate)| candidate.beside(label, rate))
     }
 
     pub fn band(mut self, band: [f64; 2]) -> Self {

@@ -1,9 +1,5 @@
 //! Whole-number weights by cell. They add exactly, so parts can be binned in any order.
 
-use rayon::prelude::*;
-
-use super::{Frame, Spot};
-
 const RUN: usize = 64;
 const NO_RUN: u32 = u32::MAX;
 /// Weights go into runs this many at a time, so that their cache misses overlap.
@@ -20,31 +16,6 @@ pub struct Grid {
 }
 
 impl Grid {
-    /// Bins points on every core. Those outside the frame are left out.
-    pub fn of_points(frame: &Frame, points: &[[f32; 3]]) -> Self {
-        let share = points.len().div_ceil(rayon::current_num_threads()).max(1);
-        let bin = |points: &[[f32; 3]]| {
-            let mut runs = vec![[0; RUN]; (frame.width * frame.height).div_ceil(RUN)];
-            let dense = runs.as_flattened_mut();
-            // Finding cells and counting them are apart, so that the cache misses of the second overlap.
-            let mut cells = Vec::with_capacity(1_024);
-            for points in points.chunks(1_024) {
-                cells.clear();
-                cells.extend(points.iter().filter_map(|point| match frame.spot(*point) {
-                    Spot::Inside(pixel) => Some(frame.index(pixel)),
-                    _ => None,
-                }));
-                cells.iter().for_each(|cell| dense[*cell] += 1);
-            }
-            Self { listed: Vec::new(), places: (0..runs.len() as u32).collect(), runs }
-        };
-        let merged = points.par_chunks(share).map(bin).reduce_with(|mut grid, other| {
-            grid.merge(other, frame.width * frame.height);
-            grid
-        });
-        merged.unwrap_or_default()
-    }
-
     /// `cells` is the size of the whole grid.
     #[inline]
     pub fn add(&mut self, cell: usize, weight: u32, cells: usize) {

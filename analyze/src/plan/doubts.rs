@@ -2,7 +2,7 @@
 
 use playheat_schema::{Settings, settings::Structure};
 
-use super::{Survey, survey::LevelSurvey};
+use super::{Survey, Visits};
 use crate::source::Remarks;
 
 /// Fewer cases than this are a slip, not a pattern.
@@ -32,12 +32,13 @@ fn is_most(part: u64, whole: u64) -> bool {
 
 impl GameDoubts {
     pub fn new(survey: &Survey, remarks: &Remarks, settings: &Settings) -> Self {
-        let total = |of: fn(&LevelSurvey) -> u64| survey.levels.values().map(of).sum::<u64>();
-        let wins_recur = survey.winners_again >= 2 && 4 * survey.winners_again >= survey.winners;
+        let total = |of: fn(&Visits) -> u64| survey.total(of);
+        let winners_again = total(|level| level.winners_again);
+        let wins_recur = winners_again >= 2 && 4 * winners_again >= total(|level| level.winners);
         let seems_several =
             (wins_recur || remarks.named_as_level().is_some()) && settings.structure != Some(Structure::World);
         let (single_rows, at_spawn) = (total(|level| level.single_rows), total(|level| level.deaths_at_spawn));
-        let is_won_and_lost = |level: &&LevelSurvey| (1..level.outcomes).contains(&level.wins);
+        let is_won_and_lost = |level: &&Visits| (1..level.outcomes).contains(&level.wins);
         Self {
             no_level: remarks.has_no_levels() && seems_several,
             sessions_are_rows: survey.levels.values().filter(is_won_and_lost).count() > 1
@@ -48,11 +49,11 @@ impl GameDoubts {
     }
 
     /// A level's outcomes that belong to nobody.
-    pub fn unowned(&self, level: &LevelSurvey) -> u64 {
+    pub fn unowned(&self, level: &Visits) -> u64 {
         level.unowned_outcomes + if self.sessions_are_rows { level.single_rows } else { 0 }
     }
 
-    pub fn on(&self, level: &LevelSurvey) -> Doubts {
+    pub fn on(&self, level: &Visits) -> Doubts {
         let by_itself = level.deaths_at_spawn >= LEAST_CASES && is_most(level.deaths_at_spawn, level.placed_deaths);
         Doubts {
             no_level: self.no_level,

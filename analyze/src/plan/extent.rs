@@ -1,8 +1,8 @@
 //! How far a level's events spread, kept so that strays can be told from the level itself.
 
 use playheat_schema::settings::{Band, Bounds, Plane};
+use rustc_hash::FxHashMap;
 
-use super::buckets::{Bucket, Buckets};
 use crate::heat::Frame;
 
 /// A gap this many times the level's size is not crossed: downwards, as by a fall, and in any other direction.
@@ -13,12 +13,35 @@ const ATTACKER_GAP: f64 = 3.0;
 /// Fewer points than this say little about a level's size, so the gaps widen, and their distance from zero counts too.
 const ENOUGH_POINTS: u64 = 30;
 
+#[derive(Clone, Copy, Debug)]
+struct Bucket {
+    count: u64,
+    low: f32,
+    high: f32,
+}
+
+/// Values by their leading bits, 64 buckets to a power of two. Each keeps its exact ends, so all merge exactly.
+type Buckets = FxHashMap<u32, Bucket>;
+
+#[inline]
+fn add(buckets: &mut Buckets, more: Bucket) {
+    // Adding zero takes the sign off a negative one.
+    let total = buckets.entry((more.low + 0.0).to_bits() >> 17).or_insert(Bucket { count: 0, ..more });
+    *total = Bucket { count: total.count + more.count, low: total.low.min(more.low), high: total.high.max(more.high) };
+}
+
+#[inline]
+fn add_point(axes: &mut [Buckets; 3], point: [f32; 3]) {
+    let values = axes.iter_mut().zip(point).filter(|(_, value)| !value.is_nan());
+    values.for_each(|(axis, value)| add(axis, Bucket { count: 1, low: value, high: value }));
+}
+
 /// Buckets in order.
 struct Axis(Vec<Bucket>);
 
 impl Axis {
     fn of(buckets: &Buckets) -> Self {
-        let mut buckets: Vec<Bucket> = buckets.iter().collect();
+        let mut buckets: Vec<Bucket> = buckets.values().copied().collect();
         buckets.sort_by(|one, other| one.low.total_cmp(&other.low));
         Self(buckets)
     }
@@ -73,29 +96,25 @@ pub struct Extent {
 impl Extent {
     #[inline]
     pub fn add(&mut self, point: [f32; 3], is_sample: bool) {
-        let axes = if is_sample { &mut self.samples } else { &mut self.events };
-        for (axis, value) in axes.iter_mut().zip(point).filter(|(_, value)| !value.is_nan()) {
-            axis.add_value(value);
-        }
+        add_point(if is_sample { &mut self.samples } else { &mut self.events }, point);
     }
 
     /// One at the origin is a position that was never set.
     #[inline]
     pub fn add_attacker(&mut self, point: [f32; 3]) {
-        let axes = self.attackers.iter_mut().zip(point).filter(|_| point.iter().any(|axis| axis.abs() > 0.0));
-        axes.filter(|(_, value)| !value.is_nan()).for_each(|(axis, value)| axis.add_value(value));
+        point.iter().any(|axis| axis.abs() > 0.0).then(|| add_point(&mut self.attackers, point));
     }
 
     pub fn merge(&mut self, other: &Self) {
         let own = [&mut self.events, &mut self.samples, &mut self.attackers].into_iter().flatten();
         for (axis, others) in own.zip([&other.events, &other.samples, &other.attackers].into_iter().flatten()) {
-            others.iter().for_each(|bucket| axis.add(bucket));
+            others.values().for_each(|bucket| add(axis, *bucket));
         }
     }
 
     fn all(&self, axis: usize) -> Axis {
         let mut all = self.events[axis].clone();
-        self.samples[axis].iter().for_each(|bucket| all.add(bucket));
+        self.samples[axis].values().for_each(|bucket| add(&mut all, *bucket));
         Axis::of(&all)
     }
 
@@ -125,10 +144,8 @@ impl Extent {
         let mut walked = Axis::of(&self.samples[up]).core(0.25).unwrap_or_default();
         let reach = 2.0 * core_size.max(span(walked)) + span(walked);
         walked = [walked[0] - reach, walked[1] + reach];
-        self.samples[up]
-            .iter()
-            .filter(|b| (walked[0]..=walked[1]).contains(&b.low.into()))
-            .for_each(|bucket| ys.add(bucket));
+        let near = self.samples[up].values().filter(|bucket| (walked[0]..=walked[1]).contains(&bucket.low.into()));
+        near.for_each(|bucket| add(&mut ys, *bucket));
 
         let ys = Axis::of(&ys);
         let tallest = ys.core(0.25).map_or(0.0, span);

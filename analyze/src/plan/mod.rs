@@ -1,28 +1,31 @@
 //! What the first pass fixes for the later ones: the structure, the levels in order, and their map frames.
 
-mod buckets;
 mod doubts;
 mod extent;
 pub mod order;
 mod sheets;
 mod survey;
 mod targets;
+mod tunings;
+pub mod visits;
 
 pub use doubts::{Doubts, GameDoubts, LEAST_CASES};
 use playheat_schema::{
     Kind, Settings,
-    settings::{Band, LevelSettings, Role, Structure, Targets},
+    settings::{Band, LevelSettings, Plane, Role, Structure, Targets},
+    time::Micros,
 };
 use playheat_tuning::{Dda, Tuning};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 pub use sheets::{ImageSize, Sheet};
-pub use survey::{LevelSurvey, Survey};
+pub use survey::Survey;
+pub use tunings::{Tunings, Variant};
+pub use visits::Visits;
 
 use crate::{
     Request,
     source::{Id, Names, Remarks, Row},
     tries::{Rules, Try},
-    tune::{Tunings, replay},
 };
 
 /// With more levels than this, maps are drawn at half the size.
@@ -47,7 +50,11 @@ pub struct Level {
 pub struct Plan<'a> {
     pub settings: &'a Settings,
     pub names: &'a Names,
+    pub structure: Structure,
+    /// The moment that the report is about.
+    pub end: Micros,
     pub rules: Rules,
+    indexes: FxHashMap<Id, usize>,
     pub survey: Survey,
     pub remarks: Remarks,
     pub doubts: GameDoubts,
@@ -75,9 +82,8 @@ impl<'a> Plan<'a> {
         request: &'a Request,
         image_size: ImageSize<'_>,
     ) -> Self {
-        let by_itself = if survey.kinds.contains(Kind::Complete) { Structure::Levels } else { Structure::Arena };
+        let by_itself = if survey.total(|level| level.wins) > 0 { Structure::Levels } else { Structure::Arena };
         let structure = settings.structure.unwrap_or(by_itself);
-        let gone_after = settings.gone_after.map(|wait| wait.as_micros().min(1 << 60) as i64);
         let (tags, end) = (names.tag_names(), request.until.map_or(request.now, |until| until.min(request.now)));
         let tunings = Tunings::new(&request.tunings, names);
         let versions = order::versions(&survey, None, names);
@@ -88,13 +94,10 @@ impl<'a> Plan<'a> {
         let mut plan = Self {
             settings,
             names,
-            rules: Rules {
-                order: FxHashMap::default(),
-                without_players: FxHashSet::default(),
-                structure,
-                end,
-                gone_after,
-            },
+            structure,
+            end,
+            rules: Rules::new(settings),
+            indexes: FxHashMap::default(),
             levels: Vec::new(),
             sheets: Vec::new(),
             world_sheet: None,
@@ -103,8 +106,7 @@ impl<'a> Plan<'a> {
             experiments: tags.iter().copied().filter(|tag| names.text(*tag).starts_with("ab.")).collect(),
             difficulty_tag: tag("difficulty"),
             route_tag: tag("route"),
-
-            dda: replay::parameters(&tunings),
+            dda: tunings.current().map(|tuning| tuning.values(&[], Some(&[])).dda).unwrap_or_default(),
             tunings,
             quick: request.quick,
             doubts: GameDoubts::new(&survey, &remarks, settings),
@@ -137,8 +139,7 @@ impl<'a> Plan<'a> {
         let knob_value = settings.knob.as_ref().and_then(|knob| tuned(&knob.name).or(knob.value));
         settings.time_limit = tuned("time_limit").or(settings.time_limit);
         if !self.is_single_life() {
-            settings.targets =
-                settings.targets.over(&targets::of_preset(self.settings.preset, self.rules.structure, place));
+            settings.targets = settings.targets.over(&targets::of_preset(self.settings.preset, self.structure, place));
         }
         let doubts = self.doubts.on(seen);
         if doubts.no_level {
@@ -147,32 +148,28 @@ impl<'a> Plan<'a> {
         if doubts.no_player {
             let Targets { completion_rate, retry_rate, continuation_rate, .. } = &mut settings.targets;
             (*completion_rate, *retry_rate, *continuation_rate, settings.qualify) = (None, None, None, None);
-            self.rules.without_players.insert(id);
         }
         let origin_is_unset = seen.origin_deaths >= 5 && seen.origin_deaths * 10 >= seen.deaths;
-        let mut extent = seen.extent.clone();
+        let mut extent = self.survey.extents.get(&id).cloned().unwrap_or_default();
         if seen.origin_deaths > 0 && !origin_is_unset {
-            let plane = extent.plane().unwrap_or(playheat_schema::settings::Plane::Xy);
+            let plane = extent.plane().unwrap_or(Plane::Xy);
             let mut origin = [0.0; 3];
             origin[crate::heat::Frame::axes(plane)[2]] = f32::NAN;
-            origin[1] = if plane == playheat_schema::settings::Plane::X { f32::NAN } else { origin[1] };
+            origin[1] = if plane == Plane::X { f32::NAN } else { origin[1] };
             extent.add(origin, false);
         }
         let side = if self.survey.levels.len() > MANY_LEVELS { 512 } else { 1_024 };
-        let drafting = sheets::Drafting {
-            name,
-            settings: &settings,
-            extent: &extent,
-            deaths: seen.placed_deaths + seen.placed_fails,
-            side,
-        };
+        let deaths = seen.placed_deaths + seen.placed_fails;
+        let drafting = sheets::Drafting { name, settings: &settings, extent: &extent, deaths, side };
         // A generated level is laid out anew on every run, so its places mean nothing.
-        let mappable = self.rules.structure != Structure::Runs || settings.fixed == Some(true);
+        let mappable = self.structure != Structure::Runs || settings.fixed == Some(true);
         let first = self.sheets.len();
-        if mappable {
+        if mappable && self.survey.extents.contains_key(&id) {
             self.sheets.extend(drafting.sheets(image_size, &mut self.warnings));
         }
-        self.rules.order.insert(id, self.levels.len());
+        self.indexes.insert(id, self.levels.len());
+        self.rules.depths.extend((self.structure == Structure::Runs).then_some((id, self.levels.len())));
+        self.rules.misplaced.extend(doubts.deaths_at_spawn.then_some(id));
         self.levels.push(Level {
             id,
             name: name.to_owned(),
@@ -181,22 +178,22 @@ impl<'a> Plan<'a> {
             origin_is_unset,
             doubts,
             knob_value,
-            dda_seconds: replay::level_seconds(&self.tunings, name),
+            dda_seconds: ["dda_seconds", "time_limit"].map(|knob| self.tunings.current()?.knob(&[], name, knob)),
         });
     }
 
     fn add_world_sheet(&mut self) {
         let mapped = || self.levels.iter().filter(|level| !level.sheets.is_empty());
         let own_frame = |level: &Level| {
-            let (frame, extent) = (self.sheets[level.sheets[0]].frame, &self.survey.levels[&level.id].extent);
+            let (frame, extent) = (self.sheets[level.sheets[0]].frame, &self.survey.extents[&level.id]);
             crate::heat::Frame::new(frame.plane, extent.bounds(frame.plane, false).unwrap_or(frame.bounds), 1, 1.0)
         };
         if !sheets::share_coordinates(&mapped().map(own_frame).collect::<Vec<_>>()) {
             return;
         }
         let mut extent = extent::Extent::default();
-        mapped().for_each(|level| extent.merge(&self.survey.levels[&level.id].extent));
-        let deaths = self.survey.levels.values().map(|level| level.placed_deaths + level.placed_fails).sum();
+        mapped().for_each(|level| extent.merge(&self.survey.extents[&level.id]));
+        let deaths = self.survey.total(|level| level.placed_deaths + level.placed_fails);
         let settings = LevelSettings { image: None, ..self.settings.maps.clone() };
         let drafting = sheets::Drafting { name: "", settings: &settings, extent: &extent, deaths, side: 1_024 };
         let Some(mut sheet) = drafting.sheets(&|_| Err(String::new()), &mut Vec::new()).into_iter().next() else {
@@ -215,7 +212,7 @@ impl<'a> Plan<'a> {
     /// An experiment's arms, the control first: one named like a control, or else the first by name.
     pub fn arms(&self, experiment: Id) -> Vec<Id> {
         let mut arms: Vec<Id> =
-            self.survey.tags.range((experiment, 0)..=(experiment, Id::MAX)).map(|((_, arm), _)| *arm).collect();
+            self.survey.tags.range((experiment, 0)..=(experiment, Id::MAX)).map(|(_, arm)| *arm).collect();
         arms.sort_by_key(|arm| !["control", "off", "default", "baseline", "false"].contains(&self.names.text(*arm)));
         arms
     }
@@ -223,9 +220,7 @@ impl<'a> Plan<'a> {
     /// One level, and one life for each player, as in a battle royale's anonymous matches. Every death is then
     /// a player's last, and most must lose, so leaving says nothing and the presets' targets do not apply.
     pub fn is_single_life(&self) -> bool {
-        self.survey.levels.len() == 1
-            && !self.survey.anyone_played_on
-            && self.survey.levels.values().all(|level| level.samples > 0)
+        self.survey.levels.len() == 1 && self.survey.levels.values().all(|only| only.played_on == 0 && only.samples > 0)
     }
 
     pub fn is_meant_to_be_easy(&self, level: &Level) -> bool {
@@ -234,7 +229,7 @@ impl<'a> Plan<'a> {
     }
 
     pub fn index_of(&self, level: Id) -> usize {
-        self.rules.order[&level]
+        self.indexes[&level]
     }
 
     pub fn level(&self, id: Id) -> &Level {
@@ -242,8 +237,20 @@ impl<'a> Plan<'a> {
     }
 
     /// Findings look at a player's first so many tries on a level, so that no one player can make one.
+    pub fn tries_counted(&self) -> u32 {
+        if self.structure == Structure::Arena { 300 } else { 30 }
+    }
+
     pub fn counts_for_findings(&self, attempt: &Try<'_>) -> bool {
-        attempt.earlier < if self.rules.structure == Structure::Arena { 300 } else { 30 }
+        attempt.earlier < self.tries_counted()
+    }
+
+    pub fn tries_stand_alone(&self) -> bool {
+        matches!(self.structure, Structure::Levels | Structure::Arena)
+    }
+
+    pub fn is_winnable(&self) -> bool {
+        matches!(self.structure, Structure::Levels | Structure::Runs)
     }
 }
 
@@ -251,10 +258,8 @@ impl Level {
     /// The rate that its knob is turned by, and its target.
     pub fn steered_by(&self) -> Option<(&'static str, Band)> {
         let targets = &self.settings.targets;
-        targets
-            .win_rate
-            .map(|band| ("win_rate", band))
-            .or(targets.completion_rate.map(|band| ("completion_rate", band)))
+        let by_try = targets.win_rate.map(|band| ("win_rate", band));
+        by_try.or(targets.completion_rate.map(|band| ("completion_rate", band)))
     }
 
     /// A row's position, or NaN if it only seems to have one.

@@ -47,20 +47,10 @@ impl Drafting<'_> {
         let Some(bounds) = self.settings.bounds.or(image.as_ref().map(Placement::bounds)).or(fitted) else {
             return Vec::new();
         };
-        let frame = Frame::new(
-            plane,
-            bounds,
-            self.side,
-            self.settings.blob.unwrap_or_else(|| self.default_blob(plane, bounds)),
-        );
-        let floors = self.floors(plane);
-        let whole = Sheet {
-            frame,
-            floor: None,
-            image,
-            ramp: self.settings.ramp.unwrap_or_default(),
-            has_places: floors.is_empty(),
-        };
+        let blob = self.settings.blob.unwrap_or_else(|| self.default_blob(plane, bounds));
+        let (frame, floors) = (Frame::new(plane, bounds, self.side, blob), self.floors(plane));
+        let ramp = self.settings.ramp.unwrap_or_default();
+        let whole = Sheet { frame, floor: None, image, ramp, has_places: floors.is_empty() };
         let floors = floors.into_iter().map(|floor| Sheet { floor: Some(floor), has_places: true, ..whole.clone() });
         [whole.clone()].into_iter().chain(floors).collect()
     }
@@ -86,15 +76,10 @@ impl Drafting<'_> {
         floors
     }
 
-    fn image(
-        &self,
-        fitted: Option<Bounds>,
-        image_size: ImageSize<'_>,
-        warnings: &mut Vec<String>,
-    ) -> Option<Placement> {
+    fn image(&self, fitted: Option<Bounds>, size_of: ImageSize<'_>, warnings: &mut Vec<String>) -> Option<Placement> {
         let (name, path) = (self.name, self.settings.image.as_ref()?);
         let mut warn = |problem: String| warnings.push(format!("Level {name}: {problem}"));
-        let size = match image_size(path) {
+        let size = match size_of(path) {
             Ok(size) => size.map(f64::from),
             Err(reason) => {
                 let path = path.display();

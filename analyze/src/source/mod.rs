@@ -1,8 +1,8 @@
 //! Events as the analysis wants them: whole players, ordered sessions, and text as small ids.
 
-mod cache;
 mod names;
 mod remarks;
+mod segments;
 mod sessions;
 mod sign_ins;
 mod stored;
@@ -10,7 +10,6 @@ mod table;
 
 use std::sync::Arc;
 
-pub use cache::sweep;
 pub use names::{Id, Labels, NONE, Names};
 use playheat_schema::{
     Kind,
@@ -19,8 +18,10 @@ use playheat_schema::{
     time::{Micros, SECOND},
 };
 pub use remarks::Remarks;
+pub use segments::Segments;
 use serde::Serialize;
-pub use stored::{Stored, load, tunings};
+pub(crate) use sign_ins::real;
+pub use stored::{Stored, load, sweep, tunings};
 pub use table::{EventTable, TableBuilder};
 
 use crate::Result;
@@ -76,12 +77,31 @@ pub trait Source: Sync {
     fn remarks(&self) -> Remarks {
         Remarks::default()
     }
+    /// Its events on disk, beside which tries can be kept.
+    fn segments(&self) -> Option<&Segments> {
+        None
+    }
     fn part_count(&self) -> usize;
-    /// One at a time, so that a player's rows stay in the processor's cache while they are worked on.
     fn each_player(&self, part: usize, visit: &mut dyn FnMut(&Player) -> Result<()>) -> Result<()>;
 }
 
 impl Row {
+    pub(crate) const BLANK: Self = Self {
+        time: f64::NAN,
+        date: LONG_PAST,
+        value: f64::NAN,
+        kind: Kind::Custom,
+        type_name: NONE,
+        level: NONE,
+        name: NONE,
+        cause: NONE,
+        context: NONE,
+        at: [f32::NAN; 3],
+        from: [f32::NAN; 3],
+        health: f32::NAN,
+        duration: f32::NAN,
+    };
+
     /// With no text yet, and for the source to give its `kind`.
     #[inline]
     fn new(
@@ -96,16 +116,11 @@ impl Row {
             time: time.map_or(f64::NAN, |time| time as f64 / SECOND as f64),
             date: date.unwrap_or(LONG_PAST),
             value: value.unwrap_or(f64::NAN),
-            kind: Kind::Custom,
-            type_name: NONE,
-            level: NONE,
-            name: NONE,
-            cause: NONE,
-            context: NONE,
             at: places[0].map(number),
             from: places[1].map(number),
             health: number(measures[0]),
             duration: number(measures[1]),
+            ..Self::BLANK
         }
     }
 
@@ -139,6 +154,10 @@ impl Row {
 }
 
 impl Player {
+    pub(crate) fn owner(&self) -> u64 {
+        sessions::owner_of(self.name.as_deref(), &self.sessions[0].name)
+    }
+
     pub(crate) fn has_id(&self) -> bool {
         sign_ins::real(self.name.as_deref()).is_some()
     }
@@ -151,12 +170,8 @@ impl Player {
 
     /// The contexts that their events have, some perhaps more than once.
     pub fn contexts(&self) -> Vec<Id> {
-        let mut contexts = Vec::new();
-        for session in &self.sessions {
-            contexts.extend(session.rows.chunk_by(|one, next| one.context == next.context).map(|run| run[0].context));
-        }
-        contexts.dedup();
-        contexts
+        let runs = self.sessions.iter().flat_map(|one| one.rows.chunk_by(|row, next| row.context == next.context));
+        runs.map(|run| run[0].context).collect()
     }
 
     pub fn rows(&self) -> impl Iterator<Item = &Row> + Clone {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use playheat_schema::{Kind, read::names::plain, time::SECOND};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::{LONG_PAST, NONE, Names, Player, Row, Session, sign_ins};
 
@@ -14,26 +15,40 @@ pub struct Order {
     pub arrival: i64,
 }
 
-pub struct Unsorted {
+/// A hash of the player, or of the session if it has none. All of a player's events have one owner.
+pub fn owner_of(player: Option<&str>, session: &str) -> u64 {
+    xxh3_64(sign_ins::real(player).unwrap_or(session).as_bytes())
+}
+
+/// A session's events, or some of them, as they were stored.
+pub struct Unsorted<'p> {
     /// Part of the session's key. Two files of one name give sessions that only this tells apart.
     pub key: i64,
     pub player: Option<Arc<str>>,
     pub name: Arc<str>,
     pub rows: Vec<Row>,
     pub order: Vec<Order>,
+    /// Only on their way into the cache.
+    pub props: Vec<&'p str>,
 }
 
-/// A session, with what decides its place among its player's.
-pub struct Sorted(Option<Arc<str>>, i64, Session);
+impl Unsorted<'_> {
+    pub fn new(key: i64, player: Option<Arc<str>>, name: Arc<str>) -> Self {
+        Self { key, player, name, rows: Vec::new(), order: Vec::new(), props: Vec::new() }
+    }
 
-impl Sorted {
-    /// By `seq` if all have one, else by time; ties keep the order of arrival. The rows' ids must be those of `names`.
-    pub fn new(player: Option<Arc<str>>, name: Arc<str>, mut rows: Vec<Row>, order: &[Order], names: &Names) -> Self {
+    pub fn owner(&self) -> u64 {
+        owner_of(self.player.as_deref(), &self.name)
+    }
+
+    /// With its player and first arrival. The rows' ids must be those of `names`.
+    fn sorted(self, names: &Names) -> (Option<Arc<str>>, i64, Session) {
+        let Self { player, name, mut rows, order, .. } = self;
         let first_arrival = order.iter().map(|order| order.arrival).min().unwrap_or(0);
         drop_wrong_times(&mut rows);
         rows.iter_mut().for_each(|row| row.kind = names.kinds[row.type_name as usize]);
         if !order.is_sorted_by(|one, next| 0 <= one.seq && one.seq < next.seq) {
-            rows = places(&rows, order).into_iter().map(|at| rows[at]).collect();
+            rows = places(&rows, &order).into_iter().map(|at| rows[at]).collect();
         }
         let mut level = names.default_level;
         for row in &mut rows {
@@ -44,7 +59,7 @@ impl Sorted {
             level = if row.level == NONE { level } else { row.level };
             row.level = level;
         }
-        Self(player, first_arrival, Session { name, rows })
+        (player, first_arrival, Session { name, rows })
     }
 }
 
@@ -56,7 +71,7 @@ fn drop_wrong_times(rows: &mut [Row]) {
     }
 }
 
-/// The rows' indexes, in the session's order.
+/// The rows' indexes: by `seq` if all have one, else by time, with ties in order of arrival.
 fn places(rows: &[Row], order: &[Order]) -> Vec<usize> {
     let mut places: Vec<usize> = (0..rows.len()).collect();
     if order.iter().all(|order| order.seq >= 0) {
@@ -92,10 +107,20 @@ fn character_level(row: &Row, names: &Names) -> Option<f64> {
     (row.kind != Kind::Custom || is_of_growth(plain(names.text(row.type_name)))).then_some(number)
 }
 
-pub fn players(mut sessions: Vec<Sorted>) -> Vec<Player> {
+pub fn players(mut pieces: Vec<Unsorted<'_>>, names: &Names) -> Vec<Player> {
+    pieces.sort_by_key(|piece| piece.key);
+    pieces.dedup_by(|piece, whole| {
+        let is_same = piece.key == whole.key;
+        if is_same {
+            whole.rows.append(&mut piece.rows);
+            whole.order.append(&mut piece.order);
+        }
+        is_same
+    });
+    let mut sessions: Vec<_> = pieces.into_iter().map(|session| session.sorted(names)).collect();
     sessions.sort_by(|one, other| (&one.0, one.2.rows[0].date, one.1).cmp(&(&other.0, other.2.rows[0].date, other.1)));
     let mut players: Vec<Player> = Vec::new();
-    for Sorted(name, _, session) in sessions {
+    for (name, _, session) in sessions {
         match players.last_mut().filter(|last| last.name == name && sign_ins::real(name.as_deref()).is_some()) {
             Some(last) => last.sessions.push(session),
             None => players.push(Player { name, sessions: vec![session] }),

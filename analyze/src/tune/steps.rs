@@ -2,17 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use playheat_schema::settings::{Band, Knob, Raises, Structure, Thresholds};
+use playheat_schema::settings::{Band, Knob, Raises, Thresholds};
 use playheat_tuning::edit;
 use rustc_hash::FxHashMap;
 
-use super::{
-    Variant,
-    response::{Point, Slope, logit},
-};
+use super::response::{Point, Slope, logit};
 use crate::{
-    observe::Measure,
-    plan::{Level, Plan},
+    frames::{Figure, Query, col, each, lit, lookup},
+    plan::{Level, Plan, Variant},
     report::{Finding, Suggestion, TuningAdvice},
     source::Id,
     stats::Ratio,
@@ -22,6 +19,21 @@ use crate::{
 
 /// Before its events are seen, a level is taken to be on its goal, give or take this variance in log-odds.
 const PRIOR_VARIANCE: f64 = 1.0;
+
+/// Success on levels that have a knob. A try is played, and a level completed, under the knobs that it began with.
+pub static STEERED: Figure = Figure::by(&["level", "variant"], |frames| {
+    frames.plan.levels.iter().find(|level| level.settings.knob.is_some())?;
+    let variants = frames.plan.tunings.by_context.iter().map(|(context, variant)| (*context, f64::from(*variant)));
+    let tries = frames.tries().with_column(lookup(col("first_context"), variants).alias("variant"));
+    let steered = |by_try: bool| {
+        let is_it =
+            |level: &Level| level.settings.knob.is_some() && level.settings.targets.win_rate.is_some() == by_try;
+        tries.clone().filter(col("variant").is_not_nan().and(frames.of_level(|level| is_it(level).into()).gt(lit(0.0))))
+    };
+    let by_player = steered(false).group_by(["player", "level"]).agg([col("variant").first(), col("won").any(true)]);
+    let columns = ["player", "level", "variant", "won"].map(col);
+    each([steered(true).filter(col("counted")), by_player], |rows| rows.select(columns.clone()).share_of(col("won")))
+});
 
 /// A level that has a knob and a target to steer by.
 struct Course<'a> {
@@ -68,9 +80,9 @@ pub fn rounded_knob(knob: &Knob, value: f64, factor: f64, limits: &Thresholds) -
 impl<'a> Course<'a> {
     fn of(plan: &'a Plan<'a>, views: &Views, level: &'a Level) -> Option<Self> {
         let (knob, (metric, band)) = (level.settings.knob.as_ref()?, level.steered_by()?);
-        let variants = views.all().summary.tally.under(Measure::Steered.on(level.id));
-        let played = variants.filter_map(|(key, successes)| {
-            let variant = &plan.tunings.variants[key.subject as usize];
+        let variants = views.all().sums.under(&STEERED, [level.id]).into_iter();
+        let played = variants.filter_map(|(variant, successes)| {
+            let variant = &plan.tunings.variants[variant as usize];
             let pushed = variant.tuning.and_then(|tuning| tuning.knob(&variant.arms, &level.name, &knob.name));
             Some((variant, pushed.or(knob.value).filter(|value| *value > 0.0)?, successes))
         });
@@ -93,10 +105,7 @@ impl<'a> Course<'a> {
 
 impl<'a> Steering<'a> {
     pub fn new(plan: &'a Plan<'a>, views: &Views) -> Self {
-        let winnable = plan
-            .levels
-            .iter()
-            .filter(|_| !plan.quick && matches!(plan.rules.structure, Structure::Levels | Structure::Runs));
+        let winnable = plan.levels.iter().filter(|_| !plan.quick && plan.is_winnable());
         let courses: Vec<_> = winnable.filter_map(|level| Course::of(plan, views, level)).collect();
         let mut slopes: BTreeMap<&str, Vec<Slope>> = BTreeMap::new();
         courses.iter().for_each(|course| slopes.entry(&course.knob.name).or_default().extend(course.slope));

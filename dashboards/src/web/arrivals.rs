@@ -12,7 +12,7 @@ use playheat_schema::{
 };
 use playheat_store::read::{Arrival, Scope};
 
-use super::{Failure, visit::Visit};
+use super::{Failure, request::GameRequest};
 
 const EVENTS: usize = 50;
 const REJECTS: i64 = 20;
@@ -20,29 +20,29 @@ const REJECTS: i64 = 20;
 const LOOK_BACK: time::Micros = 600 * SECOND;
 const OWN_COLUMNS: [&str; 4] = ["type", "level", "session", "player"];
 
-pub async fn page(visit: Visit) -> Result<Response, Failure> {
-    let mut db = visit.dashboard.db().await?;
+pub async fn page(request: GameRequest) -> Result<Response, Failure> {
+    let mut db = request.dashboard.db().await?;
     let mut newest = VecDeque::new();
-    if let Some(last) = visit.stamp.days.iter().filter_map(|day| day.last_arrival).max() {
+    if let Some(last) = request.revision.days.iter().filter_map(|day| day.last_arrival).max() {
         let scope = Scope::Newest { events: EVENTS, since: last.timestamp_micros() - LOOK_BACK };
-        let keep = db.snapshot(&visit.game).await?.events(scope, |arrival| {
+        let keep = db.snapshot(&request.game).await?.events(scope, |arrival| {
             newest.push_front(arrival);
             newest.truncate(EVENTS);
             Ok(())
         });
         keep.await?;
     }
-    let rejects = db.rejects(&visit.game, REJECTS).await?.into_iter().map(|reject| {
+    let rejects = db.rejects(&request.game, REJECTS).await?.into_iter().map(|reject| {
         let at = reject.arrived_at.format("%F %T").to_string();
         context! { at, code => reject.code, message => reject.message, body => excerpt(&reject.body, 400) }
     });
     let page = context! {
-        total => visit.stamp.days.iter().map(|day| day.events).sum::<i64>(),
+        total => request.revision.days.iter().map(|day| day.events).sum::<i64>(),
         events => newest.iter().map(describe).collect::<Value>(),
         rejects => rejects.collect::<Value>(),
-        ingest => visit.dashboard.setup.ingest_url.as_str(),
+        ingest => request.dashboard.setup.ingest_url.as_str(),
     };
-    visit.page("dashboard/live.html", page)
+    request.page("dashboard/live.html", page)
 }
 
 fn describe(Arrival { event, at, .. }: &Arrival) -> Value {

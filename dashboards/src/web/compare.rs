@@ -5,7 +5,7 @@ use minijinja::{Value, context};
 use playheat_analyze::report::{Level, MapKind, Report};
 use playheat_tuning::VERSION_TAG;
 
-use super::{Failure, question::Question, visit::Visit};
+use super::{Failure, filters::Filters, request::GameRequest};
 use crate::{card::Card, templates::value, viewer};
 
 const LISTED_LEVELS: usize = 200;
@@ -14,19 +14,19 @@ fn named<'r>(report: &'r Report, name: &str) -> Option<&'r Level> {
     report.levels.iter().find(|level| level.level == name)
 }
 
-/// The questions to ask of each side.
-pub fn sides(question: &Question, [before, after]: [&str; 2]) -> [Question; 2] {
-    let mut open = Question { build: None, ..question.clone() };
+/// The filters of each side.
+pub fn sides(filters: &Filters, [before, after]: [&str; 2]) -> [Filters; 2] {
+    let mut open = Filters { build: None, ..filters.clone() };
     open.tags.remove(VERSION_TAG);
     [open.of_release(before, None), open.of_release(after, Some(before))]
 }
 
-pub fn page(visit: &Visit) -> Result<Response, Failure> {
-    let any_build = Question { build: None, baseline: None, ..visit.question.clone() };
-    let [before, after] = match [visit.parameter("before"), visit.parameter("after")] {
+pub fn page(request: &GameRequest) -> Result<Response, Failure> {
+    let any_build = Filters { build: None, baseline: None, ..request.filters.clone() };
+    let [before, after] = match [request.parameter("before"), request.parameter("after")] {
         [Some(before), Some(after)] => [before, after].map(str::to_owned),
         _ => {
-            let report = visit.report(&any_build)?;
+            let report = request.report(&any_build)?;
             let versions = report.tuning.baseline.filter(|version| *version > 0).zip(report.tuning.newest);
             let versions =
                 versions.map(|pair| <[u32; 2]>::from(pair).map(|version| format!("{VERSION_TAG}={version}")));
@@ -42,18 +42,19 @@ pub fn page(visit: &Visit) -> Result<Response, Failure> {
                 .ok_or_else(lone)?
         }
     };
-    let questions = sides(&any_build, [&before, &after]);
-    let (old, new) = (visit.report(&questions[0])?, visit.report(&questions[1])?);
+    let side_filters = sides(&any_build, [&before, &after]);
+    let (old, new) = (request.report(&side_filters[0])?, request.report(&side_filters[1])?);
     let changes: Vec<_> =
         new.findings.iter().filter(|finding| ["regression", "improvement"].contains(&finding.kind)).collect();
     let deadliest = new.levels.iter().max_by_key(|level| level.deaths).map(|level| level.level.as_str());
-    let shown = visit.parameter("level").or(changes.iter().find_map(|finding| finding.level.as_deref())).or(deadliest);
+    let shown =
+        request.parameter("level").or(changes.iter().find_map(|finding| finding.level.as_deref())).or(deadliest);
     let shown = shown.unwrap_or_default();
 
-    let side = |report: &Report, question: &Question, build: &str, beside: &str| {
+    let side = |report: &Report, filters: &Filters, build: &str, beside: &str| {
         let level = named(report, shown);
         let map = level.map(|level| viewer::describe(&level.maps, &[], |kind| kind != MapKind::Change));
-        let root = visit.root(question.query(&[("before", &before), ("after", &after), ("beside", beside)]));
+        let root = request.root(filters.query(&[("before", &before), ("after", &after), ("beside", beside)]));
         context! { build, level => value(level), viewer => value(map), root => value(root) }
     };
     let row = |level: &Level| {
@@ -63,12 +64,12 @@ pub fn page(visit: &Visit) -> Result<Response, Failure> {
     let change = named(&new, shown).filter(|level| level.maps.contains_key(&MapKind::Change));
     let page = context! {
         level => shown,
-        sides => Value::from_iter([side(&old, &questions[0], &before, &after), side(&new, &questions[1], &after, &before)]),
+        sides => Value::from_iter([side(&old, &side_filters[0], &before, &after), side(&new, &side_filters[1], &after, &before)]),
         change => value(change.map(|level| viewer::describe(&level.maps, &[], |kind| kind == MapKind::Change))),
-        newer => value(visit.root(questions[1].query(&[]))),
+        newer => value(request.root(side_filters[1].query(&[]))),
         cards => value(changes.iter().map(|finding| Card::new(&new, finding)).collect::<Vec<_>>()),
         levels => new.levels.iter().map(|level| level.level.as_str()).collect::<Value>(),
         rows => new.levels.iter().take(LISTED_LEVELS).map(row).collect::<Value>(),
     };
-    visit.page("dashboard/compare.html", page)
+    request.page("dashboard/compare.html", page)
 }

@@ -1,6 +1,10 @@
 //! Every way a dashboard request can fail, in words for a designer.
 
-use axum::http::StatusCode;
+use axum::{
+    Extension,
+    http::StatusCode,
+    response::{IntoResponse, Response},
+};
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Failure {
@@ -15,18 +19,35 @@ pub enum Failure {
     NoAnswer(String),
     #[error("{0}")]
     Database(String),
+    /// The cache on disk has gone, or is damaged. Asking again mends it.
+    #[error("{0}")]
+    Cache(String),
     #[error("{0}")]
     Internal(String),
 }
 
 impl Failure {
+    pub fn stopped() -> Self {
+        Self::Internal("The analysis stopped; the service's log says why.".into())
+    }
+
     pub fn status(&self) -> StatusCode {
         match self {
             Self::NotFound | Self::NoEvents | Self::NoAnswer(_) => StatusCode::NOT_FOUND,
             Self::BadRequest(_) => StatusCode::BAD_REQUEST,
             Self::Database(_) => StatusCode::SERVICE_UNAVAILABLE,
-            Self::Internal(_) => StatusCode::INTERNAL_SERVER_ERROR,
+            Self::Cache(_) | Self::Internal(_) => StatusCode::INTERNAL_SERVER_ERROR,
         }
+    }
+}
+
+/// As plain text. A layer makes a page of it, if a page was asked for.
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        if let Self::Cache(error) | Self::Internal(error) = &self {
+            tracing::error!(error, "a dashboard page failed");
+        }
+        (self.status(), Extension(self.clone()), self.to_string()).into_response()
     }
 }
 
@@ -42,6 +63,7 @@ impl From<playheat_analyze::Error> for Failure {
             UnknownBuild { build, .. } => Self::NoAnswer(format!("Nobody played build {build} within these filters.")),
             UnknownKey { key, .. } => Self::NoAnswer(format!("No event has {key}.")),
             playheat_analyze::Error::Store(error) => error.into(),
+            playheat_analyze::Error::Cache(why) => Self::Cache(why),
             other => Self::Internal(other.to_string()),
         }
     }

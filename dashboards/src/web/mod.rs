@@ -4,13 +4,14 @@ mod access;
 mod align;
 mod arrivals;
 mod compare;
-mod desk;
 mod explore;
 mod failure;
+mod filters;
+mod job;
 mod nights;
-mod question;
+mod reports;
+mod request;
 mod routes;
-mod visit;
 
 use std::{
     collections::HashMap,
@@ -20,11 +21,10 @@ use std::{
     time::Duration,
 };
 
-use desk::Desk;
 use failure::Failure;
 use playheat_schema::Settings;
 use playheat_store::{Address, Db, Game};
-pub(crate) use question::encoded;
+use reports::ReportCache;
 use tokio::sync::Semaphore;
 
 use crate::{nightly::schedule::Schedule, priority};
@@ -47,7 +47,7 @@ pub struct Setup {
 struct Dashboard {
     setup: Setup,
     idle: Mutex<Vec<Db>>,
-    desks: Mutex<HashMap<i32, Arc<Desk>>>,
+    reports: Mutex<HashMap<i32, Arc<ReportCache>>>,
     jobs: Arc<Semaphore>,
     images: tempfile::TempDir,
 }
@@ -56,11 +56,11 @@ pub fn router(setup: Setup) -> std::io::Result<axum::Router> {
     // Ingest does not use this pool. If it has been built already, it keeps its priority.
     let _ = rayon::ThreadPoolBuilder::new().start_handler(|_| priority::lower_thread()).build_global();
     let (jobs, images) = (Arc::new(Semaphore::new(JOBS_AT_ONCE)), tempfile::tempdir()?);
-    let dashboard = Arc::new(Dashboard { setup, idle: Mutex::default(), desks: Mutex::default(), jobs, images });
+    let dashboard = Arc::new(Dashboard { setup, idle: Mutex::default(), reports: Mutex::default(), jobs, images });
     let watched = Arc::downgrade(&dashboard);
     tokio::spawn(async move {
         while let Some(dashboard) = watched.upgrade() {
-            lock(&dashboard.desks).retain(|_, desk| desk.is_in_use());
+            lock(&dashboard.reports).retain(|_, reports| reports.is_in_use());
             drop(dashboard);
             tokio::time::sleep(Duration::from_secs(60)).await;
         }
@@ -87,9 +87,9 @@ impl Dashboard {
         Ok(Lease(Some(db), self.clone()))
     }
 
-    fn desk(&self, game: &Game) -> Arc<Desk> {
-        let new = || Arc::new(Desk::new(game.clone(), self.setup.database.clone(), self.setup.cache.clone()));
-        lock(&self.desks).entry(game.id).or_insert_with(new).clone()
+    fn reports(&self, game: &Game) -> Arc<ReportCache> {
+        let new = || Arc::new(ReportCache::new(game.clone(), self.setup.database.clone(), self.setup.cache.clone()));
+        lock(&self.reports).entry(game.id).or_insert_with(new).clone()
     }
 
     /// Does heavy work on a thread that ingest always goes before.
@@ -106,9 +106,7 @@ impl Dashboard {
             }
             drop(permit);
         })?;
-        outcome
-            .await
-            .unwrap_or_else(|_| Err(Failure::Internal("The analysis stopped; the service's log says why.".into())))
+        outcome.await.unwrap_or_else(|_| Err(Failure::stopped()))
     }
 }
 

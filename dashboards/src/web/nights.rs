@@ -1,11 +1,11 @@
 //! Past nightly runs, and their reports.
 
-use axum::response::Response;
+use axum::{extract::Path, response::Response};
 use chrono::{DateTime, Utc};
 use minijinja::{Value, context};
 use playheat_store::Night;
 
-use super::{Failure, routes, visit::Visit};
+use super::{Failure, request::GameRequest, routes};
 use crate::{
     folder,
     nightly::{game_folder, schedule::Schedule},
@@ -26,20 +26,22 @@ pub fn describe(night: &Night, schedule: &Schedule) -> Value {
     }
 }
 
-pub fn list(visit: &Visit) -> Result<Response, Failure> {
-    let schedule = &visit.dashboard.setup.schedule;
-    let nights: Value = visit.nights.iter().map(|night| describe(night, schedule)).collect();
+pub async fn list(request: GameRequest) -> Result<Response, Failure> {
+    let schedule = &request.dashboard.setup.schedule;
+    let nights: Value = request.nights.iter().map(|night| describe(night, schedule)).collect();
     let next = schedule.next(Utc::now()).map(|next| local(next, schedule));
-    visit.page("dashboard/nights.html", context! { nights, next => value(next) })
+    request.page("dashboard/nights.html", context! { nights, next => value(next) })
 }
 
 /// Only a file that a report's own list names is read, so no path can lead anywhere else.
-pub async fn kept_file(visit: Visit) -> Result<Response, Failure> {
-    let (name, file) =
-        visit.path.strip_prefix("nights/").and_then(|rest| rest.split_once('/')).ok_or(Failure::NotFound)?;
-    let nights = visit.dashboard.db().await?.nights(&visit.game).await?;
+pub async fn kept_file(
+    Path((_, name, file)): Path<(String, String, String)>,
+    request: GameRequest,
+) -> Result<Response, Failure> {
+    let (name, file) = (name.as_str(), file.as_str());
+    let nights = request.dashboard.db().await?.nights(&request.game).await?;
     let night = nights.iter().find(|night| night.folder.as_deref() == Some(name)).ok_or(Failure::NotFound)?;
-    let report = game_folder(&visit.dashboard.setup.reports, &visit.game).join(name);
+    let report = game_folder(&request.dashboard.setup.reports, &request.game).join(name);
     let files = folder::listed_files(&report);
     if files.is_empty() {
         let message = "This report is not in this server's reports folder. Every replica needs the same one.";
@@ -49,7 +51,7 @@ pub async fn kept_file(visit: Visit) -> Result<Response, Failure> {
     if !file.ends_with(".html") {
         return Ok(routes::file(file, bytes));
     }
-    let night = describe(night, &visit.dashboard.setup.schedule);
-    let bar = templates::render("dashboard/night_bar.html", context! { dashboard => visit.frame(), night, file })?;
+    let night = describe(night, &request.dashboard.setup.schedule);
+    let bar = templates::render("dashboard/night_bar.html", context! { dashboard => request.frame(), night, file })?;
     Ok(routes::file(file, String::from_utf8_lossy(&bytes).replacen("<body>", &format!("<body>{bar}"), 1)))
 }

@@ -1,21 +1,21 @@
 //! Which request goes where.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::sync::Arc;
 
 use axum::{
     Router,
     body::Bytes,
-    extract::{DefaultBodyLimit, Path, Query, State},
-    http::{Method, StatusCode, header},
+    extract::{DefaultBodyLimit, Path, State},
+    http::{Uri, header},
     middleware,
     response::{Html, IntoResponse, Redirect, Response},
-    routing::{any, get},
+    routing::{MethodRouter, get, put},
 };
 use minijinja::{Value, context};
 
 use super::{
     Dashboard, Failure, access, align, arrivals, compare, explore, nights,
-    visit::{self, Visit},
+    request::{self, GameRequest},
 };
 use crate::templates;
 
@@ -28,16 +28,62 @@ const ASSETS: [(&str, &str); 5] = [
 ];
 
 pub fn all(dashboard: Arc<Dashboard>) -> Router {
+    let game = Router::new()
+        .route("/index.html", analysed(explore::overview))
+        .route("/levels.html", analysed(explore::table))
+        .route("/levels.csv", analysed(explore::table))
+        .route("/levels/{page}", analysed(explore::level))
+        .route("/maps/{file}", analysed(explore::map))
+        .route("/progress.json", get(explore::progress))
+        .route("/compare.html", analysed(compare::page))
+        .route("/align.html", analysed(align::page))
+        .route("/image", get(align::image).put(align::upload).delete(align::remove))
+        .route("/anchors", put(align::save_anchors))
+        .route("/nights.html", get(nights::list))
+        .route("/nights/{night}/{*file}", get(nights::kept_file))
+        .route("/live.html", get(arrivals::page))
+        .route("/{file}", analysed(explore::file))
+        .layer(DefaultBodyLimit::max(align::MOST_BYTES));
     Router::new()
-        .route("/", get(async |State(dashboard)| front(&dashboard).await.unwrap_or_else(failure_page)))
+        .route("/", get(front))
         .route("/assets/{name}", get(asset))
-        .route("/games/{game}/", get(async |Path(_game): Path<String>| Redirect::to("index.html")))
-        .route("/games/{game}/{*path}", any(about_a_game).layer(DefaultBodyLimit::max(align::MOST_BYTES)))
-        .fallback(async || failure_page(Failure::NotFound))
+        .route("/games/{game}/", get(async || Redirect::to("index.html")))
+        .nest("/games/{game}", game)
+        .fallback(async || Failure::NotFound)
+        .layer(middleware::map_response(failure_page))
         .layer(middleware::from_fn_with_state(dashboard.clone(), access::guard))
         // After the guard, so that a health check needs no password.
         .route("/healthz", get(async || "ok\n"))
         .with_state(dashboard)
+}
+
+/// For a handler that blocks while it analyses.
+fn analysed(handler: fn(&GameRequest) -> Result<Response, Failure>) -> MethodRouter<Arc<Dashboard>> {
+    get(move |mut request: GameRequest| async move {
+        let is_page = request.path.ends_with(".html");
+        if is_page && request.revision.days.is_empty() {
+            return arrivals::page(request).await;
+        }
+        let dashboard = request.dashboard.clone();
+        let answer = move || {
+            let mut answer = handler(&request);
+            // The events and the tries are cached apart, and either may have gone.
+            for _ in 0..2 {
+                if matches!(answer, Err(Failure::Cache(_))) {
+                    request.forget_events();
+                    answer = handler(&request);
+                }
+            }
+            match answer {
+                // The filters stay in view, so that the next question can be asked from here.
+                Err(Failure::NoAnswer(message)) if is_page => {
+                    request.page("dashboard/failure.html", context! { message, filters => true })
+                }
+                other => other,
+            }
+        };
+        dashboard.aside(answer).await
+    })
 }
 
 /// With the media type that its name implies.
@@ -55,77 +101,30 @@ pub fn file(name: &str, bytes: impl Into<Bytes>) -> Response {
     ([(header::CONTENT_TYPE, media_type)], bytes.into()).into_response()
 }
 
-async fn asset(Path(name): Path<String>) -> Response {
-    ASSETS
-        .iter()
-        .find(|asset| asset.0 == name)
-        .map_or_else(|| failure_page(Failure::NotFound), |(_, text)| file(&name, *text))
+async fn asset(Path(name): Path<String>) -> Result<Response, Failure> {
+    ASSETS.iter().find(|asset| asset.0 == name).map(|(_, text)| file(&name, *text)).ok_or(Failure::NotFound)
 }
 
-async fn front(dashboard: &Arc<Dashboard>) -> Result<Response, Failure> {
+async fn front(State(dashboard): State<Arc<Dashboard>>) -> Result<Response, Failure> {
     let games = dashboard.db().await?.games().await?;
     if let [only] = &games[..] {
-        return Ok(Redirect::to(&(visit::home(only) + "index.html")).into_response());
+        return Ok(Redirect::to(&(request::home(only) + "index.html")).into_response());
     }
-    plain_page(
-        "dashboard/games.html",
-        context! { games => visit::links_to(&games), ingest => dashboard.setup.ingest_url.as_str() },
-    )
+    let page = context! { games => request::links_to(&games), ingest => dashboard.setup.ingest_url.as_str() };
+    plain_page("dashboard/games.html", page)
 }
 
 fn plain_page(template: &str, page: Value) -> Result<Response, Failure> {
     Ok(Html(templates::render(template, context! { dashboard => context! { game => () }, page })?).into_response())
 }
 
-fn failure_page(failure: Failure) -> Response {
-    if let Failure::Internal(error) = &failure {
-        tracing::error!(error, "a dashboard page failed");
-    }
-    let page = plain_page("dashboard/failure.html", context! { message => failure.to_string() });
-    (failure.status(), page.unwrap_or_else(|_| failure.to_string().into_response())).into_response()
-}
-
-async fn about_a_game(
-    State(dashboard): State<Arc<Dashboard>>,
-    method: Method,
-    Path((game, path)): Path<(String, String)>,
-    Query(parameters): Query<BTreeMap<String, String>>,
-    body: Bytes,
-) -> Response {
-    let is_page = path.ends_with(".html");
-    let answer = async {
-        let visit = Visit::begin(dashboard.clone(), &game, path, parameters).await?;
-        match (method.as_str(), visit.path.as_str()) {
-            ("PUT", "image") => align::upload(visit, body).await,
-            ("DELETE", "image") => align::remove(visit).await,
-            ("PUT", "anchors") => align::save_anchors(visit, &body).await,
-            (method, _) if !["GET", "HEAD"].contains(&method) => Ok(StatusCode::METHOD_NOT_ALLOWED.into_response()),
-            (_, "image") => align::image(visit).await,
-            (_, "nights.html") => nights::list(&visit),
-            (_, path) if path.starts_with("nights/") => nights::kept_file(visit).await,
-            (_, "live.html") => arrivals::page(visit).await,
-            _ if is_page && visit.stamp.days.is_empty() => arrivals::page(visit).await,
-            _ => dashboard.aside(move || analysed(&visit)).await,
-        }
-    };
-    match answer.await {
-        Ok(response) => response,
-        Err(failure) if is_page => failure_page(failure),
-        Err(failure) => (failure.status(), failure.to_string()).into_response(),
-    }
-}
-
-fn analysed(visit: &Visit) -> Result<Response, Failure> {
-    let answer = match visit.path.as_str() {
-        "compare.html" => compare::page(visit),
-        "align.html" => align::page(visit),
-        _ => explore::file(visit),
-    };
-    match answer {
-        // The filters stay in view, so that the next question can be asked from here.
-        Err(Failure::NoAnswer(message)) if visit.path.ends_with(".html") => {
-            visit.page("dashboard/failure.html", context! { message, filters => true })
-        }
-        other => other,
+/// A game's files and uploads keep their failures as text, for the scripts that ask for them.
+async fn failure_page(uri: Uri, response: Response) -> Response {
+    let is_page = uri.path().ends_with(".html") || !uri.path().starts_with("/games/");
+    let failure = response.extensions().get::<Failure>().filter(|_| is_page);
+    let page = failure.map(|failure| plain_page("dashboard/failure.html", context! { message => failure.to_string() }));
+    match page {
+        Some(Ok(page)) => (response.status(), page).into_response(),
+        _ => response,
     }
 }

@@ -17,7 +17,8 @@ pub fn read_distinct(
     progress: Progress<'_>,
     mut keep: impl FnMut(&Event),
 ) -> Result<Tally, Error> {
-    let (reader, mut tally) = (Reader::new("", input, progress)?, Tally::default());
+    let (mut reader, mut tally) = (Reader::new("", input, progress)?, Tally::default());
+    reader.recognises_rows = files.len() > 1;
     let mut ledgers: FxHashMap<u128, Ledger> = FxHashMap::default();
     let mut contents: FxHashSet<u64> = FxHashSet::default();
     for file in files {

@@ -53,6 +53,8 @@ pub(super) struct Reader<'r> {
     pub input: &'r Input,
     program: Option<Program>,
     pub progress: Progress<'r>,
+    /// Whether rows must be known again by their content, which takes memory for each.
+    pub recognises_rows: bool,
 }
 
 pub(super) struct ReadFile {
@@ -63,7 +65,7 @@ pub(super) struct ReadFile {
 
 impl<'r> Reader<'r> {
     pub fn new(game: &'r str, input: &'r Input, progress: Progress<'r>) -> Result<Self, Error> {
-        Ok(Self { game, input, program: Program::of(input)?, progress })
+        Ok(Self { game, input, program: Program::of(input)?, progress, recognises_rows: true })
     }
 
     pub fn log<'l>(&'l self, file: &'l SourceFile) -> Log<'l> {
@@ -88,11 +90,11 @@ impl<'r> Reader<'r> {
             }
             first_rows.push(Row { line: row.line, content: row.content.map(owned), comma_locale: row.comma_locale });
             if first_rows.len() == SAMPLE_ROWS {
-                begun = Some(Rows::begin(log, file, self.game, &first_rows, sink)?);
+                begun = Some(Rows::begin(log, file, self, &first_rows, sink)?);
             }
             Ok(begun.as_ref().map_or(ControlFlow::Continue(()), |rows| rows.flow))
         })?;
-        let mut rows = begun.map_or_else(|| Rows::begin(log, file, self.game, &first_rows, sink), Ok)?;
+        let mut rows = begun.map_or_else(|| Rows::begin(log, file, self, &first_rows, sink), Ok)?;
         if let Some(newest_first) = rows.newest_first.as_mut().filter(|_| rows.flow.is_continue()) {
             let _ = newest_first.flush(sink);
         }
@@ -121,7 +123,8 @@ struct Rows<'f> {
     draft: Draft,
     sessions: Sessions<'f>,
     unnamed: Option<Unnamed>,
-    occurrences: Occurrences,
+    occurrences: Option<Occurrences>,
+    rows: u64,
     account: Account,
     newest_first: Option<NewestFirst>,
     untyped: u64,
@@ -135,12 +138,12 @@ impl<'f> Rows<'f> {
     fn begin(
         log: Log<'f>,
         file: &'f SourceFile,
-        game: &'f str,
+        reader: &Reader<'f>,
         first_rows: &[Row<'_>],
         sink: Sink<'_>,
     ) -> Result<Self, Fault> {
         let sample = Sample::new(first_rows.iter().filter_map(|row| row.content.as_deref().ok()).collect());
-        let fit = Fit::new(&log, &sample)?;
+        let (fit, game) = (Fit::new(&log, &sample)?, reader.game);
         let fields = FieldReader::new(game.into(), fit.input.clone(), FieldLimits::default());
         let defaults = fields.defaults().map_err(|problem| Fault::new(format!("[input] defaults: {problem}")))?;
         let mut base = defaults.clone();
@@ -154,7 +157,8 @@ impl<'f> Rows<'f> {
             draft: Draft::default(),
             sessions: Sessions::new(file, game, defaults, log.program.is_some()),
             unnamed: None,
-            occurrences: Occurrences::default(),
+            occurrences: reader.recognises_rows.then(Occurrences::default),
+            rows: 0,
             newest_first: None,
             untyped: 0,
             any_typed: false,
@@ -213,7 +217,8 @@ impl<'f> Rows<'f> {
     }
 
     fn add_events(&mut self, row: &[Member<'_>], line: u64) -> Result<Result<(), Problem>, Fault> {
-        let digest = self.occurrences.number(digest_members(row.iter(), 0));
+        self.rows += 1;
+        let digest = self.occurrences.as_mut().map_or(self.rows, |seen| seen.number(digest_members(row.iter(), 0)));
         let type_column = self.account.add_row(row, &self.fit.input);
         if let Err(problem) = self.read_fields(row, line)? {
             return Ok(Err(problem));

@@ -39,24 +39,33 @@ pub struct Pack<'a> {
     pub rows: Vec<Row<'a>>,
 }
 
+pub struct PackHead<'a> {
+    pub key: Uuid,
+    pub session: &'a str,
+    pub player: Option<&'a str>,
+    pub events: u64,
+}
+
 impl<'a> Pack<'a> {
     pub fn decode(tuple: &'a [u8]) -> Result<Self> {
         pack(tuple).filter(|pack| !pack.rows.is_empty()).ok_or(UNDECODABLE)
     }
 
-    /// Just the session's name, its player and its key.
-    pub fn sender(tuple: &'a [u8]) -> Result<(&'a str, Option<&'a str>, Uuid)> {
+    /// Whose it is and how large, without decoding its events.
+    pub fn head(tuple: &'a [u8]) -> Result<PackHead<'a>> {
         let (fields, text) = (&mut Fields(tuple.get(2..).unwrap_or_default()), |bytes| str::from_utf8(bytes).ok());
         let mut read = || {
             let (session, player, _arrived_at) = (fields.next(text)??, fields.next(text)?, fields.next(Some)?);
-            Some((session, player, fields.next(fixed(Uuid::from_bytes))??))
+            let (key, _game, _import) =
+                (fields.next(fixed(Uuid::from_bytes))??, fields.next(Some)?, fields.next(Some)?);
+            Some(PackHead { key, session, player, events: fields.next(fixed(u32::from_be_bytes))??.into() })
         };
         read().ok_or(UNDECODABLE)
     }
 
     /// Just the player, or the session if it has none.
     pub fn owner(tuple: &'a [u8]) -> Result<&'a [u8]> {
-        Self::sender(tuple).map(|(session, player, _)| player.unwrap_or(session).as_bytes())
+        Self::head(tuple).map(|head| head.player.unwrap_or(head.session).as_bytes())
     }
 }
 

@@ -2,10 +2,10 @@
 
 mod decode;
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, ops::Range, sync::Arc};
 
 use chrono::{Days, NaiveDate};
-pub use decode::{Pack, Row};
+pub use decode::{Pack, PackHead, Row};
 use futures_util::TryStreamExt;
 use playheat_schema::{
     Event, Identity, Session, placeholder,
@@ -53,8 +53,6 @@ pub struct StoredSession {
     pub key: Uuid,
     pub name: String,
     pub player: Option<String>,
-    /// When its latest event arrived.
-    pub last_day: NaiveDate,
 }
 
 pub struct Snapshot<'db> {
@@ -127,20 +125,36 @@ impl Snapshot<'_> {
                  shared AS MATERIALIZED (
                      SELECT DISTINCT s.session FROM playheat.sessions s JOIN unnamed u ON u.session = s.session
                      WHERE s.game = $1 AND s.player IS NOT NULL AND s.key <> u.key)
-            SELECT key, session, player, (arrived_at AT TIME ZONE 'UTC')::date FROM playheat.sessions
+            SELECT key, session, player FROM playheat.sessions
             WHERE game = $1 AND session IN (SELECT session FROM shared)";
         let query = sqlx::query_as(select).bind(self.game).bind(&placeholder::WORDS[..]).bind(placeholder::ZEROS);
         let sessions = query.fetch(&mut *self.transaction);
-        Ok(sessions
-            .map_ok(|(key, name, player, last_day)| StoredSession { key, name, player, last_day })
-            .try_collect()
-            .await?)
+        Ok(sessions.map_ok(|(key, name, player)| StoredSession { key, name, player }).try_collect().await?)
     }
 
     /// Visits packs in no particular order, as bytes for [`Pack::decode`].
     pub async fn packs(&mut self, scope: Scope<'_>, visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
         let select = self.select(scope).await?;
         copy_out(&mut self.transaction, &select, visit).await
+    }
+
+    /// The same for those of a day that arrived within `arrivals`, whose ends may be the least and greatest times.
+    pub async fn packs_of(
+        &mut self,
+        day: NaiveDate,
+        arrivals: Range<Micros>,
+        visit: impl FnMut(&[u8]) -> Result<()>,
+    ) -> Result<()> {
+        let mut select = self.select(Scope::ArrivedOn(day)).await?;
+        for (end, open, sign) in [(arrivals.start, Micros::MIN, ">="), (arrivals.end, Micros::MAX, "<")] {
+            select.extend((end != open).then(|| format!(" AND p.arrived_at {sign} '{}'", time::format(end))));
+        }
+        copy_out(&mut self.transaction, &select, visit).await
+    }
+
+    /// See [`Db::erasures`].
+    pub async fn erasures(&mut self) -> Result<i64> {
+        Ok(sqlx::query_scalar("SELECT erasures FROM playheat.instance").fetch_one(&mut *self.transaction).await?)
     }
 
     /// Visits events in their order of arrival, which costs a sort in the database.

@@ -1,31 +1,51 @@
 //! `chain_damage`: one hit leads straight into the next.
 
-use crate::{
-    findings::{Candidate, Case, Looked},
-    observe::Measure,
-    words::percent,
-};
+use super::*;
+
+static CHAINED_HITS: Figure = Figure::by(&["cause"], |frames| threats::hits(frames)?.mean_of(col("chained")));
+pub static CHAINED_BY_LEVEL: Figure =
+    Figure::by(&["level", "cause"], |frames| threats::hits(frames)?.mean_of(col("chained")));
+static STEADY_HITS: Figure = Figure::by(&["cause"], |frames| threats::hits(frames)?.mean_of(col("steady")));
+pub static FIGURES: [&Figure; 3] = [&CHAINED_HITS, &CHAINED_BY_LEVEL, &STEADY_HITS];
 
 /// With this share of its chained hits on a steady beat, a cause is damage over time, as lava is.
 const STEADY_SHARE: f64 = 0.45;
 
-pub fn look(case: &Case<'_>) -> Looked {
-    let (threshold, seconds) = (case.limits.chain_share, case.limits.chain_seconds);
-    Looked::at(case.subjects(Measure::ChainedHits), |(cause, hits)| {
-        let steady = case.tally.get(Measure::SteadyHits.of(cause)).value()? >= STEADY_SHARE;
+pub fn look(data: &Evidence<'_>) -> Candidates {
+    let (threshold, seconds) = (data.limits.chain_share, data.limits.chain_seconds);
+    Candidates::at(data.under(&CHAINED_HITS, []), |(cause, hits)| {
+        let steady = data.get(&STEADY_HITS, [cause]).value()? >= STEADY_SHARE;
         let rate = hits.rate().filter(|rate| rate.value >= threshold && !steady)?;
-        let ((level, cost), name) = (case.threat_cost(cause, hits.touched), case.cause(cause));
-        let title = format!(
-            "{} of hits by {name} come within {seconds} s of the hit before, with no time to recover.",
-            percent(rate.value)
-        );
-        let candidate =
-            Candidate::new("chain_damage", title, format!("Add invulnerability after a hit, for over {seconds} s."))
-                .on(level)
-                .about(&name)
-                .support(hits.p_above(threshold * 0.75), hits.players)
-                .costing(cost)
-                .chart_of_shares("hits that chain");
+        let ((level, cost), name) = (data.threat_cost(cause, hits.touched), data.cause(cause));
+        let share = percent(rate.value);
+        let title =
+            format!("{share} of hits by {name} come within {seconds} s of the hit before, with no time to recover.");
+        let advice = format!("Add invulnerability after a hit, for over {seconds} s.");
+        let candidate = Candidate::new(ChainDamage, title, advice)
+            .on(level)
+            .about(&name)
+            .support(hits.p_above(threshold * 0.75), hits.players)
+            .costing(cost)
+            .chart_of_shares("hits that chain");
         Some(candidate.figure("chained_hits", name, rate).band([0.0, threshold]))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::title;
+
+    #[test]
+    fn a_hit_chains_only_within_one_try() {
+        let said = |between| {
+            title(
+                ChainDamage,
+                "",
+                &[(60, &format!("start level=1; damage cause=bat; {between} damage cause=bat +0.2; complete"))],
+            )
+        };
+        assert!(said("").starts_with("50% of hits by bat come within"), "{}", said(""));
+        assert_eq!(said("fail +0.01; start +0.01;"), "");
+    }
 }

@@ -1,10 +1,9 @@
 //! `experiment_result` and `sample_mismatch`.
 
+use super::*;
 use crate::{
     figures::experiments::{Comparison, Experiment},
-    findings::{Candidate, Case, Looked, candidate::Cost},
-    stats::{Rate, split_p_value},
-    words::{self, percent},
+    stats::split_p_value,
 };
 
 /// The size of effect that the sequential test is most alert to: points of a share, and standard deviations.
@@ -16,27 +15,27 @@ const LEAST_MEAN_CHANGE: f64 = 0.05;
 const WEIGHT_OF_TIMES: f64 = 0.2;
 
 /// One finding an experiment, by its clearest result. Its table has the rest.
-pub fn results(case: &Case<'_>) -> Looked {
-    Looked::at(case.experiments, |experiment| {
+pub fn results(data: &Evidence<'_>) -> Candidates {
+    Candidates::at(data.experiments, |experiment| {
         let corrected = |(comparison, share): (&Comparison, f64)| {
-            let candidate = result(case, experiment, comparison)?;
+            let candidate = result(data, experiment, comparison)?;
             Some(Candidate { p: (candidate.p * (experiment.arms.len() - 1) as f64 / share).min(1.0), ..candidate })
         };
         let candidates =
-            experiment.comparisons.iter().zip(shares_of_false_alarms(case, experiment)).filter_map(corrected);
+            experiment.comparisons.iter().zip(shares_of_false_alarms(data, experiment)).filter_map(corrected);
         candidates.min_by(|one, other| one.p.total_cmp(&other.p))
     })
 }
 
 /// An experiment's false alarms are split among its results, by what could not depend on how they came out: how many
 /// players each has, what it measures, and whether the arms differ on its level.
-fn shares_of_false_alarms(case: &Case<'_>, experiment: &Experiment) -> Vec<f64> {
+fn shares_of_false_alarms(data: &Evidence<'_>, experiment: &Experiment) -> Vec<f64> {
     let weight = |comparison: &Comparison| {
         let players = comparison.ratios.iter().map(|ratio| ratio.players).sum::<u64>() as f64;
         players.powi(2) * if comparison.metric == "win_seconds" { WEIGHT_OF_TIMES } else { 1.0 }
     };
     let is_aimed_at = |comparison: &Comparison| {
-        comparison.level.is_some_and(|level| case.plan.tunings.changes_level(&experiment.name, case.name(level)))
+        comparison.level.is_some_and(|level| data.plan.tunings.changes_level(&experiment.name, data.name(level)))
     };
     let weights: Vec<[f64; 2]> =
         experiment.comparisons.iter().map(|one| [weight(one), weight(one) * f64::from(is_aimed_at(one))]).collect();
@@ -47,41 +46,36 @@ fn shares_of_false_alarms(case: &Case<'_>, experiment: &Experiment) -> Vec<f64> 
     weights.iter().map(share).collect()
 }
 
-fn result(case: &Case<'_>, experiment: &Experiment, comparison: &Comparison) -> Option<Candidate> {
+fn result(data: &Evidence<'_>, experiment: &Experiment, comparison: &Comparison) -> Option<Candidate> {
     let (arm, gap) = comparison.clearest()?;
     let (control, other) = (comparison.rate(0)?, comparison.rate(arm)?);
     let players = [0, arm].map(|arm| comparison.ratios[arm].players);
+    let deviation = (gap.variance / (1.0 / players[0] as f64 + 1.0 / players[1] as f64)).sqrt();
     let (least, typical) = match comparison.is_share {
-        true => (case.limits.experiment_points, TYPICAL_SHARE_GAP),
-        false => (
-            LEAST_MEAN_CHANGE * control.value.abs(),
-            TYPICAL_DEVIATIONS * (gap.variance / (1.0 / players[0] as f64 + 1.0 / players[1] as f64)).sqrt(),
-        ),
+        true => (data.limits.experiment_points, TYPICAL_SHARE_GAP),
+        false => (LEAST_MEAN_CHANGE * control.value.abs(), TYPICAL_DEVIATIONS * deviation),
     };
     if gap.size.abs() < least || gap.size == 0.0 || !gap.variance.is_finite() {
         return None;
     }
     let show = |value: f64| if comparison.is_share { percent(value) } else { words::number(value) };
-    let [control_name, arm_name] = [0, arm].map(|arm| case.name(experiment.arms[arm].0));
+    let [control_name, arm_name] = [0, arm].map(|arm| data.name(experiment.arms[arm].0));
     let metric = match comparison.level {
-        Some(level) => format!("{} on {}", comparison.metric.replace('_', " "), case.name(level)),
+        Some(level) => format!("{} on {}", comparison.metric.replace('_', " "), data.name(level)),
         None => comparison.metric.clone(),
     };
-    let title = format!(
-        "Experiment {}: {metric} is {} with {arm_name}, against {} with {control_name}.",
-        experiment.name,
-        show(other.value),
-        show(control.value)
-    );
+    let (name, theirs, usual) = (&experiment.name, show(other.value), show(control.value));
+    let title =
+        format!("Experiment {name}: {metric} is {theirs} with {arm_name}, against {usual} with {control_name}.");
     let (ahead, behind) = if gap.size > 0.0 { (arm_name, 0) } else { (control_name, arm) };
     let advice = match comparison.metric.as_str() {
-        _ if mismatch(case, experiment).is_some_and(|mismatch| mismatch.p == 0.0) => {
+        _ if mismatch(data, experiment).is_some_and(|mismatch| mismatch.p == 0.0) => {
             "Mend the split before trusting this: the arms' sizes are off.".to_owned()
         }
         "win_seconds" => "Keep the arm whose pace you meant; check that completion is no worse in it.".to_owned(),
         _ => format!("Ship {ahead}, unless another result in its table is worse."),
     };
-    let candidate = Candidate::new("experiment_result", title, advice)
+    let candidate = Candidate::new(ExperimentResult, title, advice)
         .on(comparison.level)
         .about(&experiment.name)
         .support(gap.p_value_at_any_time(typical.max(1e-9)), players[0].min(players[1]))
@@ -93,22 +87,22 @@ fn result(case: &Case<'_>, experiment: &Experiment, comparison: &Comparison) -> 
     Some(candidate.beside(control_name, control).figure("arm", arm_name, other))
 }
 
-pub fn mismatches(case: &Case<'_>) -> Looked {
-    Looked::at(case.experiments, |experiment| mismatch(case, experiment))
+pub fn mismatches(data: &Evidence<'_>) -> Candidates {
+    Candidates::at(data.experiments, |experiment| mismatch(data, experiment))
 }
 
-fn mismatch(case: &Case<'_>, experiment: &Experiment) -> Option<Candidate> {
+fn mismatch(data: &Evidence<'_>, experiment: &Experiment) -> Option<Candidate> {
     let seen =
-        |arm: &str| experiment.arms.iter().find(|(id, _)| case.name(*id) == arm).map_or(0, |(_, players)| *players);
+        |arm: &str| experiment.arms.iter().find(|(id, _)| data.name(*id) == arm).map_or(0, |(_, players)| *players);
     let arms: Vec<(&str, f64)> =
-        match (case.plan.tunings.weights(&experiment.name), case.plan.settings.experiments.get(&experiment.name)) {
+        match (data.plan.tunings.weights(&experiment.name), data.plan.settings.experiments.get(&experiment.name)) {
             (Some(pushed), _) => pushed?,
             (None, Some(weights)) => weights.iter().map(|(arm, weight)| (arm.as_str(), *weight)).collect(),
-            (None, None) => experiment.arms.iter().map(|(arm, _)| (case.name(*arm), 1.0)).collect(),
+            (None, None) => experiment.arms.iter().map(|(arm, _)| (data.name(*arm), 1.0)).collect(),
         };
     let (counts, weights): (Vec<f64>, Vec<f64>) = arms.iter().map(|(arm, weight)| (seen(arm) as f64, *weight)).unzip();
     let (p, players) = (split_p_value(&counts, &weights), counts.iter().sum::<f64>() as u64);
-    if p >= case.limits.mismatch_p || p.is_nan() {
+    if p >= data.limits.mismatch_p || p.is_nan() {
         return None;
     }
     let sizes: Vec<_> = arms.iter().take(6).map(|(arm, _)| format!("{} in {arm}", words::count(seen(arm)))).collect();
@@ -119,12 +113,10 @@ fn mismatch(case: &Case<'_>, experiment: &Experiment) -> Option<Candidate> {
         experiment.name
     );
     // The rule's own threshold is its test, so no further correction applies.
-    let candidate = Candidate::new("sample_mismatch", title, advice)
+    let candidate = Candidate::new(SampleMismatch, title, advice)
         .about(&experiment.name)
         .support(0.0, players)
         .costing(Cost::touching(players, players));
     let candidate = candidate.fact("split_p_value", p).chart_of_shares("share of players");
-    Some(
-        arms.iter().take(6).fold(candidate, |candidate, (arm, _)| candidate.beside(*arm, Rate::of(seen(arm), players))),
-    )
+    Some(candidate.beside_all(arms.iter().take(6).map(|(arm, _)| (arm.to_string(), Rate::of(seen(arm), players)))))
 }

@@ -1,10 +1,7 @@
 //! `data_quality` for the mistakes that were mended or set aside: what was seen, what was done, and what to log.
 
-use crate::{
-    findings::{Candidate, Case},
-    plan::{Level, LevelSurvey},
-    words::{self, count, plural},
-};
+use super::*;
+use crate::plan::Visits;
 
 struct Mistake {
     subject: &'static str,
@@ -15,7 +12,7 @@ struct Mistake {
     advice: String,
 }
 
-pub fn all(case: &Case<'_>) -> impl Iterator<Item = Candidate> {
+pub fn all(data: &Evidence<'_>) -> impl Iterator<Item = Candidate> {
     let checks = [
         no_level,
         no_player,
@@ -26,30 +23,28 @@ pub fn all(case: &Case<'_>) -> impl Iterator<Item = Candidate> {
         duplicate_rows,
         wrong_clock,
     ];
-    checks.into_iter().map(|check| check(case)).filter(|mistake| mistake.cases > 0).map(|mistake| {
-        Candidate::new("data_quality", mistake.title, mistake.advice)
-            .about(mistake.subject)
-            .fact("cases", mistake.cases)
+    checks.into_iter().map(|check| check(data)).filter(|mistake| mistake.cases > 0).map(|mistake| {
+        Candidate::new(DataQuality, mistake.title, mistake.advice).about(mistake.subject).fact("cases", mistake.cases)
     })
 }
 
-fn total(case: &Case<'_>, of: impl Fn(&Level, &LevelSurvey) -> u64) -> u64 {
-    case.plan.levels.iter().map(|level| of(level, &case.plan.survey.levels[&level.id])).sum()
+fn total(data: &Evidence<'_>, of: impl Fn(&Level, &Visits) -> u64) -> u64 {
+    data.plan.levels.iter().map(|level| of(level, &data.plan.survey.levels[&level.id])).sum()
 }
 
 /// Nothing if it is every level.
-fn on_levels(case: &Case<'_>, is_doubtful: fn(&Level) -> bool) -> String {
+fn on_levels(data: &Evidence<'_>, is_doubtful: fn(&Level) -> bool) -> String {
     let names: Vec<String> =
-        case.levels.iter().filter(|level| is_doubtful(level)).map(|level| case.title(level.id)).collect();
+        data.levels.iter().filter(|level| is_doubtful(level)).map(|level| data.title(level.id)).collect();
     match names.len() {
-        all if all == case.levels.len() => String::new(),
+        all if all == data.levels.len() => String::new(),
         ..=3 => format!(" on {}", words::list(&names)),
         many => format!(" on {many} levels"),
     }
 }
 
-fn no_level(case: &Case<'_>) -> Mistake {
-    let advice = match case.plan.remarks.likely_level() {
+fn no_level(data: &Evidence<'_>) -> Mistake {
+    let advice = match data.plan.remarks.likely_level() {
         Some(column) => format!(
             "`{column}` looks like the level. Send it as `level`, or for files set `fields = {{ level = {} }}` under [input].",
             playheat_schema::reading::quoted(column)
@@ -58,21 +53,25 @@ fn no_level(case: &Case<'_>) -> Mistake {
     };
     Mistake {
         subject: "no_level",
-        cases: if case.plan.levels.iter().any(|level| level.doubts.no_level) { case.plan.survey.events } else { 0 },
+        cases: if data.plan.levels.iter().any(|level| level.doubts.no_level) {
+            data.plan.survey.total(|seen| seen.events)
+        } else {
+            0
+        },
         title: format!(
             "No event has a level, though there seem to be several{}. All play is shown as one level, `world`, with no \
              advice on its targets.",
-            case.plan.remarks.likely_level().map_or_else(String::new, |column| format!(", perhaps in `{column}`"))
+            data.plan.remarks.likely_level().map_or_else(String::new, |column| format!(", perhaps in `{column}`"))
         ),
         advice,
     }
 }
 
-fn no_player(case: &Case<'_>) -> Mistake {
-    let cases = total(case, |_, seen| case.plan.doubts.unowned(seen));
-    let done = match case.plan.levels.iter().any(|level| level.doubts.no_player) {
+fn no_player(data: &Evidence<'_>) -> Mistake {
+    let cases = total(data, |_, seen| data.plan.doubts.unowned(seen));
+    let done = match data.plan.levels.iter().any(|level| level.doubts.no_player) {
         true => {
-            format!("completion, retries and quits are left blank{}", on_levels(case, |level| level.doubts.no_player))
+            format!("completion, retries and quits are left blank{}", on_levels(data, |level| level.doubts.no_player))
         }
         false => "none counts as a quit".to_owned(),
     };
@@ -82,14 +81,14 @@ fn no_player(case: &Case<'_>) -> Mistake {
         title: format!(
             "{} of {} cannot be tied to a player. Win rates hold, but {done}.",
             count(cases),
-            plural(total(case, |_, seen| seen.outcomes), "outcome")
+            plural(total(data, |_, seen| seen.outcomes), "outcome")
         ),
         advice: "Log a `player` id with every event, or at least a `session` that lasts the whole sitting.".to_owned(),
     }
 }
 
-fn repeated_deaths(case: &Case<'_>) -> Mistake {
-    let (cases, deaths) = (case.plan.survey.repeated_deaths, total(case, |_, seen| seen.deaths));
+fn repeated_deaths(data: &Evidence<'_>) -> Mistake {
+    let (cases, deaths) = (total(data, |_, seen| seen.repeated_deaths), total(data, |_, seen| seen.deaths));
     Mistake {
         subject: "repeated_deaths",
         cases,
@@ -98,7 +97,7 @@ fn repeated_deaths(case: &Case<'_>) -> Mistake {
              which leaves {}.",
             count(cases),
             plural(cases + deaths, "death event"),
-            crate::fold::repeat_within(case.plan.settings),
+            crate::mend::repeat_within(data.plan.settings),
             count(deaths)
         ),
         advice: "Log `death` once, as the player dies, and `spawn` when they come back. If players can truly die this \
@@ -107,10 +106,9 @@ fn repeated_deaths(case: &Case<'_>) -> Mistake {
     }
 }
 
-fn deaths_at_spawn(case: &Case<'_>) -> Mistake {
-    let on_those = |of: fn(&LevelSurvey) -> u64| {
-        total(case, |level, seen| if level.doubts.deaths_at_spawn { of(seen) } else { 0 })
-    };
+fn deaths_at_spawn(data: &Evidence<'_>) -> Mistake {
+    let on_those =
+        |of: fn(&Visits) -> u64| total(data, |level, seen| if level.doubts.deaths_at_spawn { of(seen) } else { 0 });
     let cases = on_those(|seen| seen.deaths_at_spawn);
     Mistake {
         subject: "deaths_at_spawn",
@@ -120,14 +118,14 @@ fn deaths_at_spawn(case: &Case<'_>) -> Mistake {
              deaths, but are left off the maps and out of advice on places.",
             count(cases),
             plural(on_those(|seen| seen.deaths), "death"),
-            on_levels(case, |level| level.doubts.deaths_at_spawn)
+            on_levels(data, |level| level.doubts.deaths_at_spawn)
         ),
         advice: "Log `death` with the player's position before the game moves them back.".to_owned(),
     }
 }
 
-fn placeholder_player(case: &Case<'_>) -> Mistake {
-    let placeholders = &case.plan.survey.placeholders;
+fn placeholder_player(data: &Evidence<'_>) -> Mistake {
+    let placeholders = &data.plan.survey.placeholders;
     let (cases, ids) = (placeholders.values().sum(), placeholders.keys().take(3).map(|id| format!("`{id}`")));
     Mistake {
         subject: "placeholder_player",
@@ -141,8 +139,8 @@ fn placeholder_player(case: &Case<'_>) -> Mistake {
     }
 }
 
-fn sign_in(case: &Case<'_>) -> Mistake {
-    let cases = case.plan.remarks.sign_ins;
+fn sign_in(data: &Evidence<'_>) -> Mistake {
+    let cases = data.plan.remarks.sign_ins;
     Mistake {
         subject: "sign_in",
         cases,
@@ -154,8 +152,8 @@ fn sign_in(case: &Case<'_>) -> Mistake {
     }
 }
 
-fn duplicate_rows(case: &Case<'_>) -> Mistake {
-    let cases = case.plan.remarks.reading.as_ref().map_or(0, |reading| reading.duplicate_rows);
+fn duplicate_rows(data: &Evidence<'_>) -> Mistake {
+    let cases = data.plan.remarks.reading.as_ref().map_or(0, |reading| reading.duplicate_rows);
     Mistake {
         subject: "duplicate_rows",
         cases,
@@ -168,8 +166,8 @@ fn duplicate_rows(case: &Case<'_>) -> Mistake {
     }
 }
 
-fn wrong_clock(case: &Case<'_>) -> Mistake {
-    let cases = case.plan.remarks.wrong_dates;
+fn wrong_clock(data: &Evidence<'_>) -> Mistake {
+    let cases = data.plan.remarks.wrong_dates;
     Mistake {
         subject: "wrong_clock",
         cases,

@@ -1,4 +1,4 @@
-//! The rules. Each reads only merged summaries, and gives the effects whose size matters with their p-values.
+//! The rules. Each has its own figures, and gives the effects whose size matters with their p-values.
 //!
 //! A p-value is against a null that is halfway to the rule's threshold, not against no effect at all. So a huge
 //! sample cannot confirm a trivial effect, and noise on a harmless one rarely crosses the line.
@@ -28,34 +28,63 @@ mod unavoidable_threat;
 mod unrewarded_risk;
 mod unwarned_threat;
 
-use super::{Case, Looked};
+pub use choice::{CHOICE_EDGE, edge};
+use playheat_schema::{
+    Kind,
+    settings::{Band, Structure},
+};
+use polars::prelude::DataFrame;
+pub use quit_point::LAST_DEATHS_BY_PLACE;
+pub use {
+    chain_damage::CHAINED_BY_LEVEL, long_replay::REPLAY_SECONDS, quit_point::LAST_DEATHS_BY_LEVEL,
+    spawn_kill::SPAWN_DEATHS, unwarned_threat::UNWARNED_HITS,
+};
 
-type Rule = fn(&Case<'_>) -> Looked;
+use super::{
+    Candidate, Candidates, Evidence,
+    FindingKind::{self, *},
+    candidate::Cost,
+};
+use crate::{
+    figures::{
+        levels::{FIRST_WINS, WIN_SECONDS, WINS},
+        threats,
+    },
+    frames::{Figure, Frames, LazyFrame, Query, col, frame, lit},
+    heat::peaks::distance,
+    plan::Level,
+    source::{Id, NONE},
+    stats::{Rate, Ratio, median, upper_tail},
+    views::places::Place,
+    words::{self, count, number, percent, plural},
+};
 
-/// Each under the first kind that it gives.
-pub const ALL: [(&str, Rule); 24] = [
-    ("too_hard", targets::look),
-    ("difficulty_spike", difficulty_spike::look),
-    ("no_rest", no_rest::look),
-    ("drop_off", drop_off::look),
-    ("stuck_players", stuck_players::look),
-    ("death_hotspot", death_hotspot::look),
-    ("quit_point", quit_point::look),
-    ("time_limit", time_limit::look),
-    ("spawn_kill", spawn_kill::look),
-    ("chain_damage", chain_damage::look),
-    ("unwarned_threat", unwarned_threat::look),
-    ("unavoidable_threat", unavoidable_threat::look),
-    ("long_replay", long_replay::look),
-    ("doomed_checkpoint", doomed_checkpoint::look),
-    ("rewarded_death", rewarded_death::look),
-    ("dominant_choice", choice::look),
-    ("unrewarded_risk", unrewarded_risk::look),
-    ("drop_rate", drop_rate::look),
-    ("resource_imbalance", resource_imbalance::look),
-    ("level_pacing", level_pacing::look),
-    ("regression", change::look),
-    ("experiment_result", experiment::results),
-    ("sample_mismatch", experiment::mismatches),
-    ("data_quality", data_quality::look),
+/// The first kind that it gives, the rule, and the figures that it brings.
+type Rule = (FindingKind, fn(&Evidence<'_>) -> Candidates, &'static [&'static Figure]);
+
+pub static ALL: [Rule; 24] = [
+    (TooHard, targets::look, &[&WINS, &WIN_SECONDS, &targets::WIN_HEALTH]),
+    (DifficultySpike, difficulty_spike::look, &[&FIRST_WINS]),
+    (NoRest, no_rest::look, &[]),
+    (DropOff, drop_off::look, &[]),
+    (StuckPlayers, stuck_players::look, &[&stuck_players::STUCK_LEFT]),
+    (DeathHotspot, death_hotspot::look, &[]),
+    (QuitPoint, quit_point::look, &quit_point::FIGURES),
+    (TimeLimit, time_limit::look, &time_limit::FIGURES),
+    (SpawnKill, spawn_kill::look, &[&SPAWN_DEATHS, &spawn_kill::SPOT]),
+    (ChainDamage, chain_damage::look, &chain_damage::FIGURES),
+    (UnwarnedThreat, unwarned_threat::look, &[&UNWARNED_HITS]),
+    (UnavoidableThreat, unavoidable_threat::look, &[]),
+    (LongReplay, long_replay::look, &long_replay::FIGURES),
+    (DoomedCheckpoint, doomed_checkpoint::look, &[&doomed_checkpoint::WINS_FROM]),
+    (RewardedDeath, rewarded_death::look, &rewarded_death::FIGURES),
+    (DominantChoice, choice::look, &[]),
+    (UnrewardedRisk, unrewarded_risk::look, &unrewarded_risk::FIGURES),
+    (DropRate, drop_rate::look, &[&drop_rate::DROPS]),
+    (ResourceImbalance, resource_imbalance::look, &resource_imbalance::FIGURES),
+    (LevelPacing, level_pacing::look, &[&level_pacing::PACING]),
+    (Regression, change::look, &[]),
+    (ExperimentResult, experiment::results, &[]),
+    (SampleMismatch, experiment::mismatches, &[]),
+    (DataQuality, data_quality::look, &[]),
 ];

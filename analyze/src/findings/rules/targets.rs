@@ -1,14 +1,10 @@
 //! `too_hard` and `too_easy`: a level is outside its target.
 
-use playheat_schema::settings::{Band, Structure};
+use playheat_schema::settings::Targets;
 
-use crate::{
-    findings::{Candidate, Case, Looked, candidate::Cost},
-    observe::Measure,
-    plan::Level,
-    stats::{Rate, Ratio, upper_tail},
-    words::{self, percent},
-};
+use super::*;
+
+pub static WIN_HEALTH: Figure = Figure::by(&["level"], |frames| frames.counted(col("won")).mean_of(col("health")));
 
 /// A target missed by most of at least this many levels is one finding about the game.
 const LEAST_LEVELS_FOR_GAME: usize = 4;
@@ -19,60 +15,61 @@ struct Metric {
     is_share: bool,
     /// Whether more of it means an easier level.
     eases: bool,
-    read: fn(&Case<'_>, &Level) -> Option<(Ratio, Band)>,
+    read: fn(&Evidence<'_>, Id) -> Ratio,
+    band: fn(&Targets) -> Option<Band>,
 }
 
+const WIN_RATE: Metric = Metric {
+    key: "win_rate",
+    label: "win rate",
+    is_share: true,
+    eases: true,
+    read: |data, level| data.get(&WINS, [level]),
+    band: |targets| targets.win_rate,
+};
 const METRICS: [Metric; 5] = [
     Metric {
         key: "completion_rate",
         label: "completion rate",
-        is_share: true,
-        eases: true,
-        read: |case, level| {
-            Some((
-                Ratio::of_players(case.counts(level.id).completed, case.counts(level.id).players),
-                level.settings.targets.completion_rate?,
-            ))
-        },
+        read: |data, level| Ratio::of_players(data.counts(level).completed, data.counts(level).players),
+        band: |targets| targets.completion_rate,
+        ..WIN_RATE
     },
-    Metric {
-        key: "win_rate",
-        label: "win rate",
-        is_share: true,
-        eases: true,
-        read: |case, level| Some((case.tally.get(Measure::Wins.on(level.id)), level.settings.targets.win_rate?)),
-    },
+    WIN_RATE,
     Metric {
         key: "retry_rate",
         label: "retry rate",
         is_share: true,
         eases: false,
-        read: |case, level| {
-            Some((
-                Ratio::of_players(case.counts(level.id).retried, case.counts(level.id).players),
-                level.settings.targets.retry_rate?,
-            ))
-        },
+        read: |data, level| Ratio::of_players(data.counts(level).retried, data.counts(level).players),
+        band: |targets| targets.retry_rate,
     },
     Metric {
         key: "win_health",
         label: "health left after a win",
-        is_share: true,
-        eases: true,
-        read: |case, level| Some((case.tally.get(Measure::WinHealth.on(level.id)), level.settings.targets.win_health?)),
+        read: |data, level| data.get(&WIN_HEALTH, [level]),
+        band: |targets| targets.win_health,
+        ..WIN_RATE
     },
     Metric {
         key: "win_seconds",
         label: "time to win",
         is_share: false,
         eases: false,
-        read: |case, level| {
-            Some((case.tally.get(Measure::WinSeconds.on(level.id)), level.settings.targets.win_seconds?))
-        },
+        read: |data, level| data.get(&WIN_SECONDS, [level]),
+        band: |targets| targets.win_seconds,
     },
 ];
 
 impl Metric {
+    fn on(&self, data: &Evidence<'_>, level: &Level) -> Option<(Ratio, Band)> {
+        Some(((self.read)(data, level.id), (self.band)(&level.settings.targets)?)).filter(|on| on.0.bottom() > 0.0)
+    }
+
+    fn chart(&self, candidate: Candidate) -> Candidate {
+        if self.is_share { candidate.chart_of_shares(self.label) } else { candidate.chart("seconds to win") }
+    }
+
     fn show(&self, value: f64) -> String {
         if self.is_share { percent(value) } else { format!("{} s", words::number(value)) }
     }
@@ -86,44 +83,36 @@ impl Metric {
     }
 }
 
-pub fn look(case: &Case<'_>) -> Looked {
-    let mut looked = Looked::default();
-    if !case.is(Structure::Levels) && !case.is(Structure::Runs) {
+pub fn look(data: &Evidence<'_>) -> Candidates {
+    let mut looked = Candidates::default();
+    if !data.plan.is_winnable() {
         return looked;
     }
     for metric in &METRICS {
-        let targeted = case
-            .levels
-            .iter()
-            .filter_map(|level| Some((*level, (metric.read)(case, level).filter(|(ratio, _)| ratio.bottom() > 0.0)?)));
-        let mut misses = Looked::at(targeted, |(level, (ratio, band))| miss(case, metric, level, ratio, band));
-        for kind in ["too_hard", "too_easy"] {
-            merge_if_most(case, metric, kind, &mut misses);
+        let targeted = data.levels.iter().filter_map(|level| Some((*level, metric.on(data, level)?)));
+        let mut misses = Candidates::at(targeted, |(level, (ratio, band))| miss(data, metric, level, ratio, band));
+        for kind in [TooHard, TooEasy] {
+            merge_if_most(data, metric, kind, &mut misses);
         }
         // One finding a level, by its first metric that is clearly off.
-        let said = |new: &Candidate| {
-            looked
-                .candidates
-                .iter()
-                .any(|old| (old.level, old.finding.kind) == (new.level, new.finding.kind) && old.p <= new.p.max(1e-6))
-        };
-        misses.candidates.retain(|candidate| !said(candidate));
-        looked.candidates.retain(|old| {
-            !misses.candidates.iter().any(|new| (old.level, old.finding.kind) == (new.level, new.finding.kind))
-        });
+        let is_like = |one: &Candidate, other: &Candidate| (one.level, one.kind) == (other.level, other.kind);
+        misses
+            .candidates
+            .retain(|new| !looked.candidates.iter().any(|old| is_like(old, new) && old.p <= new.p.max(1e-6)));
+        looked.candidates.retain(|old| !misses.candidates.iter().any(|new| is_like(old, new)));
         looked = looked.and(misses);
     }
     looked
 }
 
-fn miss(case: &Case<'_>, metric: &Metric, level: &Level, ratio: Ratio, band: Band) -> Option<Candidate> {
+fn miss(data: &Evidence<'_>, metric: &Metric, level: &Level, ratio: Ratio, band: Band) -> Option<Candidate> {
     let is_mean = matches!(metric.key, "win_health" | "win_seconds");
     let rate = if is_mean { ratio.mean()? } else { ratio.rate()? };
-    let margin = case.limits.target_margin * if metric.is_share { 1.0 } else { band[1] };
+    let margin = data.limits.target_margin * if metric.is_share { 1.0 } else { band[1] };
     let below = rate.value < band[0] - margin;
     let edge = if below { band[0] } else { Some(band[1]).filter(|high| rate.value > high + margin)? };
     let hard = below == metric.eases;
-    if !hard && case.plan.is_meant_to_be_easy(level) {
+    if !hard && data.plan.is_meant_to_be_easy(level) {
         return None;
     }
     let p = match (is_mean, below) {
@@ -131,72 +120,47 @@ fn miss(case: &Case<'_>, metric: &Metric, level: &Level, ratio: Ratio, band: Ban
         (false, true) => ratio.p_below(edge),
         (false, false) => ratio.p_above(edge),
     };
-    let counts = case.counts(level.id);
-    let (kind, word, advice) = match hard {
-        true => (
-            "too_hard",
-            "hard",
-            "Ease it: fewer enemies or hazards before lower stats, which ripple through other fights.",
-        ),
-        false => (
-            "too_easy",
-            "easy",
-            "Make it harder: more enemies or hazards before higher stats, which ripple through other fights.",
-        ),
-    };
-    let leavers = if hard { case.leavers(level.id, counts.quits) } else { String::new() };
-    let title = format!(
-        "{} is too {word}: its {} is {}, against a target of {}{leavers}.",
-        case.title(level.id),
-        metric.label,
-        metric.show(rate.value),
-        metric.target(band)
-    );
+    let counts = data.counts(level.id);
+    let (kind, word, start) =
+        if hard { (TooHard, "hard", "Ease it: fewer") } else { (TooEasy, "easy", "Make it harder: more") };
+    let stats = if hard { "lower" } else { "higher" };
+    let advice = format!("{start} enemies or hazards before {stats} stats, which ripple through other fights.");
+    let leavers = if hard { data.leavers(level.id, counts.quits) } else { String::new() };
+    let (name, label, value, target) =
+        (data.title(level.id), metric.label, metric.show(rate.value), metric.target(band));
+    let title = format!("{name} is too {word}: its {label} is {value}, against a target of {target}{leavers}.");
     let struggled = if is_mean { counts.players } else { counts.retried.max(counts.players - counts.completed) };
-    let candidate = Candidate::new(kind, title, advice)
-        .on(level.id)
-        .support(p, ratio.players)
-        .costing(if hard {
-            case.level_cost(level.id, struggled)
-        } else {
-            Cost::touching(counts.completed, counts.players)
-        })
-        .figure(metric.key, case.title(level.id), rate)
-        .band(band);
-    let candidate =
-        if metric.is_share { candidate.chart_of_shares(metric.label) } else { candidate.chart("seconds to win") };
+    let cost =
+        if hard { data.level_cost(level.id, struggled) } else { Cost::touching(counts.completed, counts.players) };
+    let candidate = Candidate::new(kind, title, advice).on(level.id).support(p, ratio.players).costing(cost);
+    let candidate = metric.chart(candidate.figure(metric.key, data.title(level.id), rate).band(band));
     // The middle of a band, or a little inside one that is open at the far end.
-    let goal = if below {
-        f64::midpoint(band[0], band[1]).min(band[0] + 5.0 * margin)
-    } else {
-        f64::midpoint(band[0], band[1]).max(band[1] - 5.0 * margin)
-    };
+    let middle = f64::midpoint(band[0], band[1]);
+    let goal = if below { middle.min(band[0] + 5.0 * margin) } else { middle.max(band[1] - 5.0 * margin) };
     // A level that misses its win rate the same way is steered by that, as the suggested tuning is.
     let misses = |(wins, [low, high]): &(Ratio, Band)| {
         wins.value().is_some_and(|rate| if hard { rate < *low } else { rate > *high })
     };
-    if let Some((wins, band)) = (METRICS[1].read)(case, level).filter(misses) {
-        return Some(case.by_response(candidate, level, case.steering.towards(level, &wins, band)));
+    if let Some((wins, band)) = WIN_RATE.on(data, level).filter(misses) {
+        return Some(data.by_response(candidate, level, data.steering.towards(level, &wins, band)));
     }
     Some(match (metric.is_share, metric.eases) {
-        (false, _) => case.turn_knob(candidate, level, goal / rate.value),
-        (true, true) if is_mean => case.with_knob(candidate, level, rate.value, goal),
-        (true, true) => case.by_response(candidate, level, case.steering.towards(level, &ratio, band)),
-        (true, false) => case.with_knob(candidate, level, 1.0 - rate.value, 1.0 - goal),
+        (false, _) => data.turn_knob(candidate, level, goal / rate.value),
+        (true, true) if is_mean => data.with_knob(candidate, level, rate.value, goal),
+        (true, true) => data.by_response(candidate, level, data.steering.towards(level, &ratio, band)),
+        (true, false) => data.with_knob(candidate, level, 1.0 - rate.value, 1.0 - goal),
     })
 }
 
-fn merge_if_most(case: &Case<'_>, metric: &Metric, kind: &'static str, misses: &mut Looked) {
-    let clear = |candidate: &Candidate| candidate.finding.kind == kind && candidate.p < 0.05;
-    if misses.looks < LEAST_LEVELS_FOR_GAME
-        || 2 * misses.candidates.iter().filter(|candidate| clear(candidate)).count() <= misses.looks
-    {
+fn merge_if_most(data: &Evidence<'_>, metric: &Metric, kind: FindingKind, misses: &mut Candidates) {
+    let clear = misses.candidates.iter().filter(|candidate| candidate.kind == kind && candidate.p < 0.05);
+    if misses.looks < LEAST_LEVELS_FOR_GAME || 2 * clear.count() <= misses.looks {
         return;
     }
-    let parts: Vec<Candidate> = misses.candidates.extract_if(.., |candidate| candidate.finding.kind == kind).collect();
+    let parts: Vec<Candidate> = misses.candidates.extract_if(.., |candidate| candidate.kind == kind).collect();
     let figure = |part: &Candidate| part.finding.chart.bars[0].rate;
-    let typical = crate::stats::median(parts.iter().map(|part| figure(part).value)).unwrap_or(0.0);
-    let word = kind.replace('_', " ");
+    let typical = median(parts.iter().map(|part| figure(part).value)).unwrap_or(0.0);
+    let word = <&str>::from(kind).replace('_', " ");
     let title = format!(
         "The whole game is {word} for its targets: {} of {} levels miss theirs for {}, typically at {}.",
         parts.len(),
@@ -215,13 +179,24 @@ fn merge_if_most(case: &Case<'_>, metric: &Metric, kind: &'static str, misses: &
     let merged = Candidate::new(kind, title, advice)
         .support(parts.iter().map(|part| part.p).fold(1.0, f64::min), most(|part| part.players as f64) as u64)
         .costing(Cost { lost, affected: most(|part| part.cost.affected), reach: most(|part| part.cost.reach) })
-        .fact("levels", parts.iter().filter_map(|part| Some(case.name(part.level?))).collect::<Vec<_>>())
+        .fact("levels", parts.iter().filter_map(|part| Some(data.name(part.level?))).collect::<Vec<_>>())
         .figure(metric.key, "typical", Rate::exact(typical));
-    let merged = if metric.is_share { merged.chart_of_shares(metric.label) } else { merged.chart("seconds to win") };
-    misses.candidates.push(
-        parts
-            .iter()
-            .take(6)
-            .fold(merged, |merged, part| merged.beside(&part.finding.chart.bars[0].label, figure(part))),
-    );
+    let bars = parts.iter().take(6).map(|part| (part.finding.chart.bars[0].label.clone(), figure(part)));
+    misses.candidates.push(metric.chart(merged).beside_all(bars));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::title;
+
+    #[test]
+    fn a_level_is_judged_by_its_own_target() {
+        let scripts = [(50, "start level=1; complete"), (50, "start level=1; death")];
+        assert!(
+            title(TooHard, "", &scripts)
+                .starts_with("Level 1 is too hard: its completion rate is 50%, against a target of at least 80%")
+        );
+        assert_eq!(title(TooHard, "[targets]\ncompletion_rate = [0.4, 1.0]", &scripts), "");
+    }
 }

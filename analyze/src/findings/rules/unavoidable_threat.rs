@@ -1,21 +1,11 @@
 //! `unavoidable_threat`: even the best players cannot dodge it.
 
-use crate::{
-    findings::{Candidate, Case, Looked},
-    observe::Measure,
-    stats::Ratio,
-    words::percent,
-};
+use super::*;
 
-pub fn look(case: &Case<'_>) -> Looked {
-    let threshold = case.limits.unavoidable_share;
-    let met = case
-        .plan
-        .survey
-        .telegraphed
-        .iter()
-        .map(|cause| (*cause, case.tally.details(Measure::TellsThatHit.of(*cause)).collect::<Vec<_>>()));
-    Looked::at(met.filter(|(_, bands)| !bands.is_empty()), |(cause, bands)| {
+pub fn look(data: &Evidence<'_>) -> Candidates {
+    let threshold = data.limits.unavoidable_share;
+    let met = data.plan.survey.telegraphed.iter().map(|cause| (*cause, data.under(&threats::TELLS_THAT_HIT, [*cause])));
+    Candidates::at(met.filter(|(_, bands)| !bands.is_empty()), |(cause, bands)| {
         let everyone: Ratio = bands.iter().map(|(_, band)| *band).sum();
         let mut best = Ratio::default();
         for (_, band) in bands.iter().rev() {
@@ -27,10 +17,10 @@ pub fn look(case: &Case<'_>) -> Looked {
         if rate.value.min(overall.value) < threshold {
             return None;
         }
-        let ((level, cost), name) = (case.threat_cost(cause, everyone.touched), case.cause(cause));
+        let ((level, cost), name) = (data.threat_cost(cause, everyone.touched), data.cause(cause));
         let title = format!("{} of attacks by {name} hit, even for the best quarter of players.", percent(rate.value));
         let candidate = Candidate::new(
-            "unavoidable_threat",
+            UnavoidableThreat,
             title,
             "Open a dodge window: a longer tell, a shorter reach, or a safe spot.",
         )
@@ -41,4 +31,23 @@ pub fn look(case: &Case<'_>) -> Looked {
         .chart_of_shares("tells that end in a hit");
         Some(candidate.figure("hit_rate", "best quarter", rate).beside("everyone", overall).band([0.0, threshold]))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::title;
+
+    #[test]
+    fn a_threat_that_the_best_players_dodge_is_fair() {
+        let (hit, dodged) = (
+            "start level=1; telegraph cause=bat; damage cause=bat +1; death",
+            "start level=1; telegraph cause=bat; complete",
+        );
+        assert_eq!(
+            title(UnavoidableThreat, "", &[(200, hit)]),
+            "100% of attacks by bat hit, even for the best quarter of players."
+        );
+        assert_eq!(title(UnavoidableThreat, "", &[(150, hit), (50, dodged)]), "");
+    }
 }

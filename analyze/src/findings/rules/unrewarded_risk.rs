@@ -1,14 +1,30 @@
 //! `unrewarded_risk`: a level or route is far deadlier than its peers, and pays no more.
 
-use playheat_schema::settings::Structure;
+use polars::prelude::JoinType;
 
-use crate::{
-    findings::{Candidate, Case, Looked, candidate::Cost},
-    observe::Measure,
-    source::{Id, NONE},
-    stats::Ratio,
-    words::{self, percent},
-};
+use super::*;
+use crate::frames::{each, key, len};
+
+static LOSSES: Figure = Figure::by(&["level", "route"], |frames| {
+    resource_imbalance::flows(frames).and(by_route(frames, frames.counted(lit(true))))?.share_of(col("lost"))
+});
+/// Only a win pays for certain, so rewards are those of the players who won.
+static REWARD: Figure = Figure::by(&["level", "route", "name"], |frames| {
+    let (flows, way) = (by_route(frames, resource_imbalance::flows(frames)?)?, ["player", "level", "route"].map(col));
+    let gains = flows.group_by([&way[..], &[col("name")]].concat()).agg([col("top").sum()]);
+    let wins = by_route(frames, frames.tries().filter(col("won")))?.group_by(&way).agg([len()]);
+    gains.join(wins, &way, &way, JoinType::Inner.into()).ratio_of(col("top"), col("len"))
+});
+pub static FIGURES: [&Figure; 2] = [&LOSSES, &REWARD];
+
+/// Each row with no `route`, and again with its own if it has one.
+fn by_route(frames: &Frames<'_>, rows: LazyFrame) -> Option<LazyFrame> {
+    let routes = frames.plan.route_tag.map(|tag| rows.clone().with_column(frames.tag(tag).alias("route")));
+    each(
+        [Some(rows.with_column(key(NONE, "route"))), routes.map(|rows| rows.filter(col("route").neq(lit(NONE))))],
+        |rows| rows,
+    )
+}
 
 /// A level's peers are this many on each side of it.
 const PEERS_EACH_SIDE: usize = 2;
@@ -18,50 +34,43 @@ const NO_MORE: f64 = 1.1;
 /// A level and one of its routes, or `NONE` for all of it.
 type Way = (Id, Id);
 
-pub fn look(case: &Case<'_>) -> Looked {
-    let pays = |level: &&crate::plan::Level| {
-        case.tally.under(Measure::Reward.on(level.id)).any(|(_, reward)| reward.top() > 0.0)
-    };
-    if case.is(Structure::Arena) || !case.levels.iter().any(pays) {
-        return Looked::default();
+pub fn look(data: &Evidence<'_>) -> Candidates {
+    let pays = |level: &&Level| data.under(&REWARD, [level.id, NONE]).iter().any(|(_, reward)| reward.top() > 0.0);
+    if data.is(Structure::Arena) || !data.levels.iter().any(pays) {
+        return Candidates::default();
     }
     let mut groups: Vec<(Way, Vec<Way>)> = Vec::new();
-    for (at, level) in case.levels.iter().enumerate() {
+    for (at, level) in data.levels.iter().enumerate() {
         let nearby =
-            &case.levels[at.saturating_sub(PEERS_EACH_SIDE)..(at + PEERS_EACH_SIDE + 1).min(case.levels.len())];
+            &data.levels[at.saturating_sub(PEERS_EACH_SIDE)..(at + PEERS_EACH_SIDE + 1).min(data.levels.len())];
         groups.extend(
             (nearby.len() > 2).then(|| ((level.id, NONE), nearby.iter().map(|peer| (peer.id, NONE)).collect())),
         );
-        let routes: Vec<Way> = case
-            .tally
-            .under(Measure::Losses.on(level.id))
-            .map(|(key, _)| (level.id, key.subject))
-            .filter(|way| way.1 != NONE)
-            .collect();
+        let routes = data.under(&LOSSES, [level.id]).into_iter().map(|(route, _)| (level.id, route));
+        let routes: Vec<Way> = routes.filter(|way| way.1 != NONE).collect();
         groups.extend(routes.iter().filter(|_| routes.len() > 1).map(|route| (*route, routes.clone())));
     }
-    Looked::at(groups, |(way, mut peers)| {
+    Candidates::at(groups, |(way, mut peers)| {
         peers.retain(|peer| *peer != way);
-        compare(case, way, &peers)
+        compare(data, way, &peers)
     })
 }
 
-fn compare(case: &Case<'_>, way: Way, peers: &[Way]) -> Option<Candidate> {
-    let losses = |(level, route): Way| case.tally.get(Measure::Losses.on(level).of(route));
+fn compare(data: &Evidence<'_>, way: Way, peers: &[Way]) -> Option<Candidate> {
+    let losses = |(level, route): Way| data.get(&LOSSES, [level, route]);
     let mut others: Vec<Ratio> = peers.iter().map(|peer| losses(*peer)).collect();
     others.sort_by(|one, other| one.value().unwrap_or(0.0).total_cmp(&other.value().unwrap_or(0.0)));
     let (own, typical) = (losses(way), others[others.len() / 2]);
     let (risk, usual_risk) = (own.rate()?, typical.rate()?);
-    if risk.value < case.limits.risk_ratio * usual_risk.value
-        || risk.value - usual_risk.value < case.limits.change_points
+    if risk.value < data.limits.risk_ratio * usual_risk.value
+        || risk.value - usual_risk.value < data.limits.change_points
     {
         return None;
     }
-    let pay = |(level, route): Way, resource: Id| {
-        case.tally.get(Measure::Reward.on(level).of(resource).detail(route)).value().unwrap_or(0.0)
-    };
-    let usual_pay = |resource: Id| crate::stats::median(peers.iter().map(|peer| pay(*peer, resource))).unwrap_or(0.0);
-    let resources: Vec<Id> = case.subjects(Measure::Economy).map(|(resource, _)| resource).collect();
+    let pay = |(level, route): Way, resource: Id| data.get(&REWARD, [level, route, resource]).value().unwrap_or(0.0);
+    let usual_pay = |resource: Id| median(peers.iter().map(|peer| pay(*peer, resource))).unwrap_or(0.0);
+    let resources: Vec<Id> =
+        data.under(&resource_imbalance::ECONOMY, []).into_iter().map(|(resource, _)| resource).collect();
     if own.top() == own.bottom()
         || resources.iter().any(|resource| pay(way, *resource) > NO_MORE * usual_pay(*resource))
     {
@@ -71,9 +80,9 @@ fn compare(case: &Case<'_>, way: Way, peers: &[Way]) -> Option<Candidate> {
         .into_iter()
         .filter(|resource| usual_pay(*resource) > 0.0)
         .max_by(|one, other| usual_pay(*one).total_cmp(&usual_pay(*other)))?;
-    let (times, resource) = (risk.value / usual_risk.value.max(0.01), case.cause(main));
+    let (times, resource) = (risk.value / usual_risk.value.max(0.01), data.cause(main));
     let name =
-        if way.1 == NONE { case.title(way.0) } else { format!("{}, route {},", case.title(way.0), case.name(way.1)) };
+        if way.1 == NONE { data.title(way.0) } else { format!("{}, route {},", data.title(way.0), data.name(way.1)) };
     let title = format!(
         "{name} loses {} of tries, against {} for its peers, and pays no more: {} {resource} a win against {}.",
         percent(risk.value),
@@ -81,13 +90,32 @@ fn compare(case: &Case<'_>, way: Way, peers: &[Way]) -> Option<Candidate> {
         words::number(pay(way, main)),
         words::number(usual_pay(main))
     );
-    let to = words::rounded(usual_pay(main) * times.min(case.limits.knob_highest), 2);
-    let candidate = Candidate::new("unrewarded_risk", title, format!("Raise its reward to about {to} {resource}."))
+    let to = words::rounded(usual_pay(main) * times.min(data.limits.knob_highest), 2);
+    let candidate = Candidate::new(UnrewardedRisk, title, format!("Raise its reward to about {to} {resource}."))
         .on(way.0)
-        .about(if way.1 == NONE { &resource } else { case.name(way.1) })
-        .support(own.p_times_above(case.limits.risk_ratio.sqrt(), &typical), own.players)
-        .costing(Cost::touching(own.touched, case.counts(way.0).players))
+        .about(if way.1 == NONE { &resource } else { data.name(way.1) })
+        .support(own.p_times_above(data.limits.risk_ratio.sqrt(), &typical), own.players)
+        .costing(Cost::touching(own.touched, data.counts(way.0).players))
         .knob(&resource, Some(words::rounded(pay(way, main), 3)), to)
         .chart_of_shares("tries that are lost");
     Some(candidate.figure("loss_rate", "here", risk).beside("its peers", usual_risk))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::title;
+
+    #[test]
+    fn a_deadly_route_is_fine_if_it_pays_more() {
+        let route = |name, deaths, gold| {
+            format!("start level=1 tags.route={name}; death;").repeat(deaths)
+                + &format!(
+                    "start level=1 tags.route={name}; complete; resource name=gold value={gold} tags.route={name}"
+                )
+        };
+        let said = |gold| title(UnrewardedRisk, "", &[(60, &route("road", 0, 10)), (60, &route("cave", 3, gold))]);
+        assert!(said(10).starts_with("Level 1, route cave, loses 75% of tries"));
+        assert_eq!(said(30), "");
+    }
 }

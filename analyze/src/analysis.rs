@@ -1,0 +1,203 @@
+//! The ways to ask: the whole report, or just the level table or one death map, which come from the cached tries.
+
+use std::{
+    collections::BTreeSet,
+    sync::{Arc, Mutex, OnceLock, PoisonError},
+};
+
+use playheat_schema::{Settings, time};
+use playheat_tuning::VERSION_TAG;
+use polars::prelude::{ChunkCompareEq, IntoLazy};
+use rustc_hash::FxHashMap;
+
+use crate::{
+    Error, ImageSize, Request, Result,
+    columns::Totals,
+    figures,
+    filter::{Exclusion, Key, Selection},
+    findings,
+    frames::{Frames, Kept, Part, Table},
+    parts::{GoesOn, Parts},
+    plan::{Plan, Survey, Visits},
+    report::{self, Report},
+    source::{Id, Segments, Source},
+    tries::Rules,
+    tune,
+    views::{View, Views, Wanted},
+};
+
+pub struct Analysis<'a> {
+    pub source: &'a dyn Source,
+    pub settings: &'a Settings,
+    pub memo: &'a Memo,
+}
+
+/// What does not depend on the filters, by what is excluded. It serves one source under one set of settings.
+#[derive(Default)]
+pub struct Memo(Mutex<FxHashMap<String, Arc<Known>>>);
+
+#[derive(Default)]
+struct Known {
+    survey: OnceLock<Survey>,
+    kept: Mutex<Option<Arc<Tables>>>,
+}
+
+type Tables = (FxHashMap<Id, Visits>, Kept);
+
+fn wanted(quick: bool) -> Wanted {
+    let levels = [&figures::levels::TABLE[..], &figures::levels::PAGE].concat();
+    if quick {
+        return Wanted { asked: levels, ..Wanted::default() };
+    }
+    Wanted {
+        asked: [&levels, &figures::experiments::FIGURES[..], &tune::replay::FIGURES, &[&tune::STEERED]].concat(),
+        advised: [&findings::figures(), &figures::threats::FIGURES[..], &figures::tables::FIGURES].concat(),
+        compared: vec![&figures::levels::FIRST_WINS],
+        later: findings::LATER.to_vec(),
+    }
+}
+
+impl Analysis<'_> {
+    pub(crate) fn begin<'a>(&'a self, request: &Request, goes_on: GoesOn<'a>) -> Result<(Parts<'a>, Selection)> {
+        let (source, settings, names) = (self.source, self.settings, self.source.names());
+        let exclusion = Exclusion::new(settings, &request.conditions, names);
+        let selection = Selection::new(request.since, request.until, &request.conditions, names)?;
+        Ok((Parts { source, exclusion, settings, goes_on }, selection))
+    }
+
+    fn known(&self, parts: &Parts<'_>) -> Arc<Known> {
+        let mut memo = self.memo.0.lock().unwrap_or_else(PoisonError::into_inner);
+        memo.entry(parts.exclusion.key.clone()).or_default().clone()
+    }
+
+    pub(crate) fn plan<'a>(&'a self, survey: Survey, request: &'a Request, sizes: ImageSize<'_>) -> Result<Plan<'a>> {
+        let input = self.source.input();
+        match (input.read - input.rejected, survey.total(|level| level.events)) {
+            (0, _) => Err(Error::NoEvents),
+            (stored, 0) => Err(Error::AllExcluded(stored)),
+            _ => Ok(Plan::new(survey, self.source.remarks(), self.settings, self.source.names(), request, sizes)),
+        }
+    }
+
+    /// How many times a whole report asks `goes_on`.
+    pub fn steps(&self) -> usize {
+        3 * self.source.part_count()
+    }
+
+    pub fn report(&self, request: &Request, image_size: ImageSize<'_>, goes_on: GoesOn<'_>) -> Result<Report> {
+        let (parts, selection) = self.begin(request, goes_on)?;
+        let releases = self.source.names().tag_named(VERSION_TAG).map(Key::Tag).into_iter().chain([Key::Build]);
+        let survey = Survey::of(&parts, &releases.fold(selection.clone(), |selection, key| selection.without(key)))?;
+        self.known(&parts).survey.get_or_init(|| survey.outline(|_| true));
+        let plan = self.plan(survey, request, image_size)?;
+        let views = Views::gather(&parts, &plan, &selection, request, &wanted(request.quick))?;
+        if views.all().events.is_empty() {
+            return Err(Error::NothingSelected(plan.survey.total(|level| level.events)));
+        }
+        Ok(assemble(&parts, &plan, views, request))
+    }
+
+    /// A quick report with only the level table, or with only one level and its map of deaths. It has no totals.
+    pub fn preview(&self, request: &Request, level: Option<&str>, image_size: ImageSize<'_>) -> Result<Report> {
+        let request = &Request { quick: true, ..request.clone() };
+        let ((parts, mut selection), names) = (self.begin(request, &|| true)?, self.source.names());
+        // The cache does not have players' and sessions' names.
+        let segments =
+            self.source.segments().filter(|_| !selection.tests(Key::Player) && !selection.tests(Key::Session));
+        let warn = |why: &Error| tracing::warn!("Tries are cut afresh, since they cannot be kept: {why}.");
+        let Some(Ok(kept)) = segments.map(|segments| self.kept(&parts, segments).inspect_err(warn)) else {
+            return self.report(request, image_size, &|| true);
+        };
+        let (known, id) = (self.known(&parts), |text: &str| names.id(text).unwrap_or(Id::MAX));
+        if level.is_some() && known.survey.get().is_none() {
+            known.survey.set(Survey::of(&parts, &selection)?).ok();
+        }
+        let survey = known.survey.get().map(|survey| survey.outline(|own| level.map(id) == Some(own)));
+        let plan = self.plan(Survey { levels: kept.0.clone(), ..survey.unwrap_or_default() }, request, image_size)?;
+        if let Some(build) = &request.build {
+            selection = selection.with(Key::Build, id(build), names);
+        }
+        let unwanted: &[_] = if level.is_some() { &["owner", "health"] } else { &["owner", "health", "x", "y", "z"] };
+        let measure = |view: &mut View, part| {
+            let mut tries = kept.1.read(part, Table::Tries, unwanted)?;
+            // Runs and visits are told from the tries around them.
+            if let Some(level) = level.filter(|_| plan.tries_stand_alone()) {
+                tries = tries.filter(&tries.column("level")?.u32()?.equal(id(level)))?;
+            }
+            let part = Part::of_table(tries, &plan)?;
+            view.add_tries(&Frames::new(&plan, &selection, &part)?, figures::levels::TABLE.to_vec())
+        };
+        let mut view = View::default();
+        parts.fold(measure)?.into_iter().for_each(|more| view.merge(more, &plan));
+        Ok(assemble(&parts, &plan, Views::only(view), request))
+    }
+
+    fn kept(&self, parts: &Parts<'_>, segments: &Segments) -> Result<Arc<Tables>> {
+        let known = self.known(parts);
+        let mut slot = known.kept.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(kept) = &*slot {
+            return Ok(kept.clone());
+        }
+        let (rules, request) = (Rules::new(self.settings), Request::default());
+        let (mut kept, mut levels) = (Kept::up_to_date(parts, segments, &rules)?, FxHashMap::<Id, Visits>::default());
+        let add =
+            |levels: &mut _, part| Visits::add_by_level(levels, kept.read(part, Table::Visits, &["owner"])?.lazy());
+        parts.fold(add)?.into_iter().flatten().for_each(|(level, seen)| levels.entry(level).or_default().add(seen));
+        // The order of depths, and which deaths are misplaced, are known only from the visits.
+        let plan =
+            self.plan(Survey { levels: levels.clone(), ..Survey::default() }, &request, &|_| Err(String::new()))?;
+        if plan.rules != rules {
+            kept = Kept::up_to_date(parts, segments, &plan.rules)?;
+        }
+        Ok(slot.insert(Arc::new((levels, kept))).clone())
+    }
+}
+
+fn assemble(parts: &Parts<'_>, plan: &Plan<'_>, mut views: Views, request: &Request) -> Report {
+    if plan.quick {
+        views.skip(wanted(false));
+    }
+    let (all, advised, input) = (views.all(), &views.advice().sums, parts.source.input());
+    let experiments = figures::experiments::compare(plan, &all.sums);
+    let steering = tune::Steering::new(plan, &views);
+    let evidence = findings::Evidence::new(plan, &views, &experiments, &steering, input);
+    let judged = if plan.quick { Default::default() } else { findings::judge(&evidence) };
+    let named_places: BTreeSet<_> = judged.findings.iter().chain(&judged.leads).filter_map(|one| one.place).collect();
+    let mut warnings = plan.warnings.clone();
+    warnings.extend(plan.remarks.reading.iter().flat_map(|reading| reading.warnings.clone()));
+    let unknown = parts.exclusion.unknown_keys.iter();
+    warnings.extend(unknown.map(|key| format!("`exclude` names `{key}`, which is no field or tag here.")));
+    warnings.extend(request.conditions.iter().filter_map(|condition| condition.warning(plan.names)));
+    warnings.extend(views.warnings.clone());
+    Report {
+        format: report::FORMAT,
+        game: request.game.clone(),
+        structure: plan.structure,
+        events: all.events.values().sum(),
+        sessions: all.sessions,
+        players: all.players,
+        input,
+        reading: plan.remarks.reading.clone(),
+        period: all.dates.map(|dates| dates.map(time::format)),
+        filters: request.filters(),
+        quick: request.quick,
+        builds: views.builds(plan),
+        warnings,
+        event_types: all.events.iter().map(|(name, events)| (plan.names.text(*name).to_owned(), *events)).collect(),
+        levels: figures::levels::all(plan, &views, &named_places),
+        world: figures::levels::world(plan, &views),
+        tuning: steering.advice(&judged.findings, views.versions(plan)),
+        dda: tune::replay::figures(plan, &all.sums),
+        findings: judged.findings,
+        leads: judged.leads,
+        experiments: experiments.into_iter().map(|experiment| experiment.into_report(plan)).collect(),
+        fairness: judged.fairness,
+        threats: figures::threats::table(plan, advised),
+        stats: figures::tables::stats(plan, advised),
+        choices: figures::tables::choices(plan, advised),
+        complexity: figures::complexity::fit(plan, advised),
+        unlock: figures::tables::unlock(plan),
+        fixed: None,
+        facets: figures::facets::of(plan.names, &plan.survey),
+    }
+}

@@ -1,0 +1,202 @@
+//! What rules may read: merged figures, and what is usual in this game.
+
+use playheat_schema::settings::{Knob, Raises, Structure, Thresholds};
+
+use super::{
+    candidate::{Candidate, Cost},
+    rules::{CHAINED_BY_LEVEL, LAST_DEATHS_BY_LEVEL},
+};
+use crate::{
+    figures::{self, experiments::Experiment},
+    frames::{Figure, LevelCounts},
+    plan::{Level, Plan},
+    report::Point,
+    source::{Id, InputCounts, NONE},
+    stats::{Ratio, median},
+    tune::{Steering, rounded_knob},
+    views::{View, Views, places::Place},
+    words,
+};
+
+/// A level with fewer players says nothing about what is usual.
+const LEAST_FOR_USUAL: u64 = 5;
+
+pub struct Evidence<'a> {
+    pub plan: &'a Plan<'a>,
+    pub views: &'a Views,
+    pub experiments: &'a [Experiment],
+    pub steering: &'a Steering<'a>,
+    pub input: InputCounts,
+    pub limits: &'a Thresholds,
+    /// Of the release that advice is about.
+    pub view: &'a View,
+    pub players: u64,
+    /// The levels that were played, in order.
+    pub levels: Vec<&'a Level>,
+    usual_loss: f64,
+}
+
+impl<'a> Evidence<'a> {
+    pub fn new(
+        plan: &'a Plan<'a>,
+        views: &'a Views,
+        experiments: &'a [Experiment],
+        steering: &'a Steering<'a>,
+        input: InputCounts,
+    ) -> Self {
+        let view = views.advice();
+        let levels: Vec<_> = plan.levels.iter().filter(|level| view.counts(level.id).players > 0).collect();
+        let counts =
+            levels.iter().map(|level| view.counts(level.id)).filter(|counts| counts.players >= LEAST_FOR_USUAL);
+        let losses: Vec<_> = counts.map(|counts| counts.quits as f64 / counts.players as f64).collect();
+        // With one or two levels there is no middle, and the milder is the only guide.
+        let usual_loss = match losses[..] {
+            [only] if plan.is_single_life() => only,
+            [_] => 0.0,
+            [one, other] => one.min(other),
+            _ => median(losses).unwrap_or(0.0),
+        };
+        let limits = &plan.settings.thresholds;
+        Self { plan, views, experiments, steering, input, limits, view, players: view.players, levels, usual_loss }
+    }
+
+    pub fn name(&self, id: Id) -> &'a str {
+        self.plan.names.text(id)
+    }
+
+    pub fn cause(&self, cause: Id) -> String {
+        figures::cause_name(self.plan, cause)
+    }
+
+    pub fn title(&self, level: Id) -> String {
+        words::level(self.name(level))
+    }
+
+    pub fn counts(&self, level: Id) -> LevelCounts {
+        self.view.counts(level)
+    }
+
+    pub fn is(&self, structure: Structure) -> bool {
+        self.plan.structure == structure
+    }
+
+    /// The levels, if this game is a row of them.
+    pub fn row(&self) -> &[&'a Level] {
+        if self.is(Structure::Levels) { &self.levels } else { &[] }
+    }
+
+    pub fn get<const N: usize>(&self, figure: &'static Figure, ids: [Id; N]) -> Ratio {
+        self.view.sums.get(figure, ids)
+    }
+
+    pub fn under<const N: usize>(&self, figure: &'static Figure, ids: [Id; N]) -> Vec<(Id, Ratio)> {
+        self.view.sums.under(figure, ids)
+    }
+
+    /// The levels that have a figure.
+    pub fn levels_with(&self, figure: &'static Figure) -> impl Iterator<Item = (&'a Level, Ratio)> + Clone {
+        self.levels
+            .iter()
+            .map(move |level| (*level, self.get(figure, [level.id])))
+            .filter(|(_, sums)| sums.bottom() > 0.0)
+    }
+
+    /// From a figure of the means of `x`, `y` and `z`.
+    pub fn mean_point(&self, figure: &'static Figure, level: Id) -> [Option<f64>; 3] {
+        [0, 1, 2].map(|axis| self.get(figure, [level, axis]).value())
+    }
+
+    /// Where a point is on a level's first sheet, and how large that is.
+    pub fn pixel(&self, level: &Level, point: [Option<f64>; 3]) -> Option<([f32; 2], usize)> {
+        let frame = &self.plan.sheets[*level.sheets.first()?].frame;
+        Some((frame.spot(point.map(|axis| axis.unwrap_or(f64::NAN) as f32)).pixel()?, frame.width.max(frame.height)))
+    }
+
+    /// For a fault of a whole level: the level's own quits, beyond the game's median.
+    pub fn level_cost(&self, level: Id, affected: u64) -> Cost {
+        let counts = self.counts(level);
+        Cost {
+            lost: counts.quits as f64 - self.usual_loss * counts.players as f64,
+            ..Cost::touching(affected, counts.players)
+        }
+    }
+
+    /// For a fault in one part of a level: the players lost there, but no more than the level's excess.
+    pub fn part_cost(&self, level: Id, lost_here: u64, affected: u64) -> Cost {
+        let whole = self.level_cost(level, affected);
+        Cost { lost: whole.lost.min(lost_here as f64), ..whole }
+    }
+
+    /// The one level that a threat mostly hits on, if there is one, and what the threat costs.
+    pub fn threat_cost(&self, cause: Id, affected: u64) -> (Option<Id>, Cost) {
+        let hits = |level: Id| self.get(&CHAINED_BY_LEVEL, [level, cause]).bottom();
+        let met: Vec<Id> = self.levels.iter().map(|level| level.id).filter(|level| hits(*level) > 0.0).collect();
+        let last_deaths = |level: &Id| self.get(&LAST_DEATHS_BY_LEVEL, [*level, cause]).touched;
+        let lost = met.iter().map(|level| self.part_cost(*level, last_deaths(level), 0).lost).sum();
+        let reach = met.iter().map(|level| self.counts(*level).players).max().unwrap_or(self.players);
+        let everywhere: f64 = met.iter().map(|level| hits(*level)).sum();
+        let mostly_on = met.into_iter().find(|level| hits(*level) >= 0.8 * everywhere);
+        (mostly_on, Cost { lost, ..Cost::touching(affected, reach) })
+    }
+
+    pub fn places(&self) -> impl Iterator<Item = (usize, &'a Place)> + Clone {
+        self.views.places.all.iter().enumerate().filter(|(number, _)| self.view.samples.contains_key(number))
+    }
+
+    pub fn place_point(&self, number: usize) -> Option<Point> {
+        let centre = self.views.with_place(number)?.samples[&number].centre();
+        figures::point(self.plan, self.views.places.all[number].level, centre)
+    }
+
+    pub fn place_cause(&self, number: usize) -> String {
+        let causes = self.views.with_place(number).map(|view| view.causes_at(number)).unwrap_or_default();
+        self.cause(causes.first().map_or(NONE, |(cause, _)| *cause))
+    }
+
+    pub fn place_cost(&self, number: usize) -> Cost {
+        let deaths = self.view.deaths_at(number);
+        self.part_cost(self.views.places.all[number].level, deaths.touched, deaths.players)
+    }
+
+    /// `; about 60 of 900 players left for good there`, where any did.
+    pub fn leavers(&self, level: Id, quits: u64) -> String {
+        let players = words::count(self.counts(level).players);
+        if quits == 0 || self.plan.is_single_life() {
+            String::new()
+        } else {
+            format!("; {} of {players} players left for good there", words::count(quits))
+        }
+    }
+
+    /// Turns a level's knob so that a share of successes moves from `now` to `goal`.
+    pub fn with_knob(&self, candidate: Candidate, level: &Level, now: f64, goal: f64) -> Candidate {
+        self.by_response(candidate, level, self.steering.between(level, now, goal))
+    }
+
+    /// For a factor that comes from the level's response to its knob.
+    pub fn by_response(&self, candidate: Candidate, level: &Level, harder: f64) -> Candidate {
+        let measured = self.steering.slope(level).measured;
+        let mut candidate = self.turn_knob(candidate, level, harder);
+        candidate.finding.action.text += if measured { " That step is by the response measured so far." } else { "" };
+        candidate.fact("measured_response", measured)
+    }
+
+    /// `harder` is the factor on difficulty: below 1 eases the level.
+    pub fn turn_knob(&self, mut candidate: Candidate, level: &Level, harder: f64) -> Candidate {
+        let Some((knob @ Knob { name, raises, .. }, value)) = level.settings.knob.as_ref().zip(level.knob_value) else {
+            let (way, bounded) = (
+                if harder < 1.0 { "off" } else { "on" },
+                harder.max(self.limits.knob_lowest).min(self.limits.knob_highest),
+            );
+            candidate.finding.action.text += &format!(
+                " Start with about {} {way} its main difficulty setting.",
+                words::percent((bounded - 1.0).abs())
+            );
+            return candidate;
+        };
+        let to =
+            rounded_knob(knob, value, if *raises == Raises::Difficulty { harder } else { 1.0 / harder }, self.limits);
+        candidate.finding.action.text += &format!(" Try {name} at {}, from {value}.", words::rounded(to, 6));
+        candidate.knob(name, Some(value), to)
+    }
+}

@@ -1,0 +1,25 @@
+//! The kinds of finding. Their names in reports are these, in snake case.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum_macros::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+#[rustfmt::skip]
+pub enum FindingKind {
+    TooHard, TooEasy, DifficultySpike, NoRest, DropOff, StuckPlayers, DeathHotspot, QuitPoint, TimeLimit,
+    SpawnKill, ChainDamage, UnwarnedThreat, UnavoidableThreat, LongReplay, DoomedCheckpoint, RewardedDeath,
+    DominantChoice, WeakChoice, UnrewardedRisk, DropRate, ResourceImbalance, LevelPacing,
+    Regression, Improvement, ExperimentResult, SampleMismatch, DataQuality,
+}
+
+use FindingKind::*;
+
+impl FindingKind {
+    /// These say that a level is hard. Another finding on the same level may say why.
+    pub fn is_symptom(self) -> bool {
+        matches!(self, Regression | TooHard | DifficultySpike | StuckPlayers | UnrewardedRisk | LevelPacing)
+    }
+
+    /// These are their own story, wherever they are.
+    pub fn stands_alone(self) -> bool {
+        matches!(self, DropOff | NoRest | Improvement | ExperimentResult | SampleMismatch | DataQuality | TooEasy)
+    }
+}

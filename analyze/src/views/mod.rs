@@ -1,0 +1,164 @@
+//! The selections that one report needs: everything asked for, the release to advise on, and the pairs to compare.
+
+mod grids;
+pub mod places;
+mod summary;
+
+pub use grids::SheetGrids;
+use places::Places;
+pub use summary::View;
+
+use crate::{
+    Request, Result,
+    filter::{Key, Selection},
+    frames::{Figure, Frames, Part},
+    parts::Parts,
+    plan::{Plan, order},
+    releases::{Choice, Narrowing},
+    report::{Build, Builds},
+    source::Id,
+};
+
+/// The figures to measure: of all that was asked for, of the release to advise on, and of those that are compared.
+#[derive(Default)]
+pub struct Wanted {
+    pub asked: Vec<&'static Figure>,
+    pub advised: Vec<&'static Figure>,
+    pub compared: Vec<&'static Figure>,
+    /// Of the advised release too, once the others are known.
+    pub later: Vec<&'static Figure>,
+}
+
+#[derive(Default)]
+pub struct Views {
+    views: Vec<View>,
+    advice: usize,
+    /// Each is before and after.
+    builds: Option<[usize; 2]>,
+    versions: Option<[usize; 2]>,
+    /// The pair that change maps show.
+    mapped: Option<[usize; 2]>,
+    pub places: Places,
+    pub warnings: Vec<String>,
+}
+
+impl Views {
+    pub fn only(view: View) -> Self {
+        Self { views: vec![view], ..Self::default() }
+    }
+
+    pub fn gather(
+        parts: &Parts<'_>,
+        plan: &Plan<'_>,
+        selection: &Selection,
+        request: &Request,
+        wanted: &Wanted,
+    ) -> Result<Self> {
+        let choice = Choice::of(plan, request)?;
+        let mut narrowings = vec![choice.asked];
+        let mut index_of = |only: Narrowing| {
+            let known = narrowings.iter().position(|known| *known == only);
+            known.unwrap_or_else(|| (narrowings.len(), narrowings.push(only)).0)
+        };
+        let advice = index_of(choice.advice);
+        let [builds, versions, mapped] =
+            [choice.builds, choice.versions, choice.mapped].map(|pair| Some(pair?.map(&mut index_of)));
+        let narrowed = |only: &Narrowing| {
+            let keys = [only.build.map(|id| (Key::Build, id)), only.tag.map(|(tag, id)| (Key::Tag(tag), id))];
+            keys.into_iter().flatten().fold(selection.clone(), |all, (key, value)| all.with(key, value, plan.names))
+        };
+        let selections: Vec<Selection> = narrowings.iter().map(narrowed).collect();
+        let mut views: Vec<View> = narrowings.iter().map(|only| View::of(only.build, only.tag)).collect();
+
+        let measure = |(views, paths): &mut (Vec<View>, grids::Paths), part| {
+            let mut players = parts.players(part)?;
+            let (part, mut sharers) = (Part::cut(&mut players, plan)?, Vec::new());
+            views.resize_with(selections.len(), View::default);
+            for (at, (view, selection)) in views.iter_mut().zip(&selections).enumerate() {
+                let frames = Frames::new(plan, selection, &part)?;
+                let lists = [(at == 0, &wanted.asked), (at == advice, &wanted.advised), (true, &wanted.compared)];
+                view.add_tries(
+                    &frames,
+                    lists.into_iter().filter(|list| list.0).flat_map(|list| list.1.clone()).collect(),
+                )?;
+                view.add_events(&frames, at == 0);
+                sharers.push(frames.selected);
+            }
+            paths.add(plan, &part, &sharers);
+            Ok(())
+        };
+        let mut paths = grids::Paths::default();
+        for (more, more_paths) in parts.fold(measure)? {
+            views.iter_mut().zip(more).for_each(|(view, more)| view.merge(more, plan));
+            paths.merge(more_paths, plan);
+        }
+        paths.share_out(plan, &mut views);
+
+        let is_narrowed = request.build.is_some() || request.baseline.is_some();
+        let places = Places::find(plan, &views[0], mapped.filter(|_| is_narrowed).map(|[before, _]| &views[before]));
+        let passes: Vec<_> = views.iter().map(|view| places::Pass::new(plan, view, &places)).collect();
+        let measure_later = |more: &mut Vec<View>, part| {
+            let mut players = parts.players(part)?;
+            let part = Part::cut(&mut players, plan)?;
+            more.resize_with(selections.len(), View::default);
+            for (at, view) in more.iter_mut().enumerate() {
+                let mut frames = Frames::new(plan, &selections[at], &part)?;
+                frames.earlier = Some((&views[at].sums, passes[at].deaths(&frames, view)));
+                let mut figures = places::FIGURES.iter().chain(wanted.later.iter().filter(|_| at == advice));
+                figures.try_for_each(|figure| view.sums.measure(figure, &frames))?;
+            }
+            Ok(())
+        };
+        for more in if plan.quick { Vec::new() } else { parts.fold(measure_later)? } {
+            views.iter_mut().zip(more).for_each(|(view, more)| view.merge(more, plan));
+        }
+        Ok(Self { views, advice, builds, versions, mapped, places, warnings: choice.warnings })
+    }
+
+    pub fn all(&self) -> &View {
+        &self.views[0]
+    }
+
+    pub fn advice(&self) -> &View {
+        &self.views[self.advice]
+    }
+
+    /// Lets figures that a shorter report left out be read as empty.
+    pub fn skip(&mut self, figures: Wanted) {
+        let all = [figures.asked, figures.advised, figures.compared, figures.later].concat();
+        all.into_iter().for_each(|figure| self.views[0].sums.list(figure));
+    }
+
+    fn pair(&self, pair: Option<[usize; 2]>) -> Option<[&View; 2]> {
+        Some(pair?.map(|at| &self.views[at]))
+    }
+
+    /// The widest view in which anyone died at a place.
+    pub fn with_place(&self, place: usize) -> Option<&View> {
+        self.views.iter().find(|view| view.samples.contains_key(&place))
+    }
+
+    pub fn mapped_pair(&self) -> Option<[&View; 2]> {
+        self.pair(self.mapped)
+    }
+
+    /// The baseline and the newest: of builds, then of tuning versions.
+    pub fn release_pairs(&self) -> impl Iterator<Item = [&View; 2]> {
+        [self.builds, self.versions].into_iter().filter_map(|pair| self.pair(pair))
+    }
+
+    pub fn builds(&self, plan: &Plan<'_>) -> Builds {
+        let build = |id: Id| Build { build: plan.names.text(id).to_owned(), players: plan.survey.builds[&id].0 };
+        let name = |view: &View| view.build.map(|build| plan.names.text(build).to_owned());
+        let [baseline, newest] = self.pair(self.builds).map_or([None, None], |pair| pair.map(name));
+        let all = order::builds(&plan.survey, plan.names).into_iter().map(build).collect();
+        Builds { all, advice: name(self.advice()), newest, baseline }
+    }
+
+    /// The tuning versions that advice is about and that are compared, where there are several. 0 is the game's own.
+    pub fn versions(&self, plan: &Plan<'_>) -> [Option<u32>; 3] {
+        let number = |view: &View| Some(plan.names.text(view.tag?.1).parse().unwrap_or(0));
+        let [baseline, newest] = self.pair(self.versions).map_or([None, None], |pair| pair.map(number));
+        [number(self.advice()), baseline, newest]
+    }
+}

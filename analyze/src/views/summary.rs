@@ -1,0 +1,101 @@
+//! Everything measured for one selection. Parts give one each, and they merge exactly.
+
+use playheat_schema::time::Micros;
+use rustc_hash::FxHashMap;
+
+use super::{SheetGrids, grids, places::PlaceSample};
+use crate::{
+    Result,
+    columns::Totals,
+    frames::{Figure, Frames, LevelCounts, Sums},
+    plan::Plan,
+    source::{Id, LONG_PAST},
+};
+
+#[derive(Default)]
+pub struct View {
+    /// What it is narrowed to: a build, and within that a tuning version or an arm.
+    pub build: Option<Id>,
+    pub tag: Option<(Id, Id)>,
+    /// By type. Like `sessions` and `dates`, they are counted only for all that was asked for.
+    pub events: FxHashMap<Id, u64>,
+    pub sessions: u64,
+    pub dates: Option<[Micros; 2]>,
+    pub players: u64,
+    pub levels: FxHashMap<Id, LevelCounts>,
+    pub sums: Sums,
+    pub sheets: FxHashMap<usize, SheetGrids>,
+    /// By deadly place.
+    pub samples: FxHashMap<usize, PlaceSample>,
+}
+
+impl View {
+    pub fn of(build: Option<Id>, tag: Option<(Id, Id)>) -> Self {
+        Self { build, tag, ..Self::default() }
+    }
+
+    /// `1.2.0`, `tuning 3` or `ab.gate=on`
+    pub fn name(&self, plan: &Plan<'_>) -> String {
+        let text = |id| plan.names.text(id);
+        match self.tag.map(|(tag, value)| (Some(tag) == plan.tunings.tag, text(tag), text(value))) {
+            Some((true, _, "")) => "the game's own tuning".into(),
+            Some((true, _, version)) => format!("tuning {version}"),
+            Some((false, tag, arm)) => format!("{tag}={arm}"),
+            None => self.build.map_or("", text).to_owned(),
+        }
+    }
+
+    pub fn counts(&self, level: Id) -> LevelCounts {
+        self.levels.get(&level).copied().unwrap_or_default()
+    }
+
+    /// The level table, the death maps and `figures`.
+    pub fn add_tries(&mut self, frames: &Frames<'_>, mut figures: Vec<&'static Figure>) -> Result<()> {
+        LevelCounts::add_by_level(&mut self.levels, LevelCounts::by_player(frames))?;
+        figures.sort_by_key(|figure| std::ptr::from_ref(*figure));
+        figures.dedup_by_key(|figure| std::ptr::from_ref(*figure));
+        figures.into_iter().try_for_each(|figure| self.sums.measure(figure, frames))?;
+        grids::add_deaths(frames, &mut self.sheets)
+    }
+
+    pub(super) fn add_events(&mut self, frames: &Frames<'_>, is_asked: bool) {
+        let mut players: Vec<u32> = frames.selected.iter().map(|attempt| attempt.player).collect();
+        for (player, session) in frames.sessions() {
+            let mut rows = session.rows.iter().filter(|row| frames.has(row)).peekable();
+            players.extend(rows.peek().map(|_| player));
+            self.sessions += u64::from(is_asked && rows.peek().is_some());
+            for row in rows.take_while(|_| is_asked) {
+                *self.events.entry(row.type_name).or_default() += 1;
+                self.add_dates((row.date != LONG_PAST).then_some([row.date; 2]));
+            }
+            if !frames.plan.quick {
+                grids::add_events(frames, &session.rows, &mut self.sheets, is_asked);
+            }
+        }
+        players.sort();
+        self.players += players.chunk_by(u32::eq).count() as u64;
+        if !frames.plan.quick {
+            grids::add_tries(frames, &mut self.sheets);
+        }
+    }
+
+    #[inline]
+    fn add_dates(&mut self, dates: Option<[Micros; 2]>) {
+        if let Some([first, last]) = dates {
+            self.dates = Some(self.dates.map_or([first, last], |known| [known[0].min(first), known[1].max(last)]));
+        }
+    }
+
+    pub fn merge(&mut self, other: Self, plan: &Plan<'_>) {
+        self.sessions += other.sessions;
+        self.players += other.players;
+        self.add_dates(other.dates);
+        self.sums.merge(other.sums);
+        other.events.into_iter().for_each(|(name, events)| *self.events.entry(name).or_default() += events);
+        other.levels.into_iter().for_each(|(level, counts)| self.levels.entry(level).or_default().add(counts));
+        other.samples.into_iter().for_each(|(place, sample)| self.samples.entry(place).or_default().merge(sample));
+        for (sheet, grids) in other.sheets {
+            self.sheets.entry(sheet).or_default().merge(grids, &plan.sheets[sheet].frame);
+        }
+    }
+}

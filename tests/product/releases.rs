@@ -1,0 +1,67 @@
+//! What an earlier release stored opens whole, and its migrations never change.
+
+use std::{fs, io::Read, path::PathBuf, process::Command};
+
+use serde_json::Value;
+
+use crate::support::{App, Reply, succeeded};
+
+/// A simulated game, as the first release stored, exported and reported it.
+fn sample(name: &str) -> String {
+    let path = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/product/releases/format-1").join(name);
+    let (bytes, mut text) = (fs::read(path).unwrap(), String::new());
+    match name.ends_with(".gz") {
+        true => flate2::read::GzDecoder::new(&bytes[..]).read_to_string(&mut text),
+        false => (&bytes[..]).read_to_string(&mut text),
+    }
+    .unwrap();
+    text
+}
+
+/// A later release may add fields, and round differently.
+fn assert_holds(new: &Value, old: &Value, path: &str) {
+    match (new, old) {
+        (Value::Object(_), Value::Object(old)) => {
+            old.iter().for_each(|(key, old)| assert_holds(&new[key], old, &format!("{path}.{key}")))
+        }
+        (Value::Array(new), Value::Array(old)) if new.len() == old.len() => {
+            (0..).zip(new.iter().zip(old)).for_each(|(at, (new, old))| assert_holds(new, old, &format!("{path}.{at}")))
+        }
+        _ => match new.as_f64().zip(old.as_f64()) {
+            Some((new, old)) => assert!((new - old).abs() <= 1e-9 * old.abs(), "{path} is {new}, and was {old}"),
+            None => assert_eq!(new, old, "{path}"),
+        },
+    }
+}
+
+#[test]
+fn format_1_gives_its_export_its_figures_and_its_replies() {
+    let mut app = App::new();
+    app.sql("DROP SCHEMA playheat CASCADE");
+    app.write("database.sql", sample("database.sql.gz"));
+    let mut psql = Command::new(app.cluster.programs().join("psql"));
+    succeeded(psql.args([&app.url, "-v", "ON_ERROR_STOP=1", "-f"]).arg(app.path("database.sql")).output().unwrap());
+
+    let exported: Vec<Value> = sample("export.jsonl.gz").lines().map(|line| line.parse().unwrap()).collect();
+    assert!(app.exported("kept") == exported);
+    assert_holds(&app.report("out", &["--game", "kept"]), &sample("report.json").parse().unwrap(), "report");
+
+    let requests: Value = sample("requests.json").parse().unwrap();
+    app.key = requests["key"].as_str().unwrap().to_owned();
+    let service = app.serve(&["--dashboard", "127.0.0.1:0"]);
+    for body in requests["duplicates"].as_array().unwrap() {
+        let events = body["events"].as_array().map_or(1, Vec::len);
+        assert_eq!(service.counts(body.to_string()), [0, events, 0]);
+    }
+    assert_eq!(service.counts(requests["erased"].to_string())[0], 0);
+    assert!(app.exported("kept") == exported);
+    for (player, tuning) in requests["tuning"].as_object().unwrap() {
+        let key = [("authorization", &*format!("Bearer {}", app.key))];
+        assert_holds(&service.request("GET", &format!("/v1/tuning?player={player}"), &key, b"").json, tuning, player);
+    }
+    let (port, home) =
+        (service.logged_port("serving the dashboard"), format!("/games/{}", requests["slug"].as_str().unwrap()));
+    for page in ["index.html", "nights.html", "image?level=1-2"] {
+        assert_eq!(Reply::from(port, "GET", &format!("{home}/{page}"), &[], b"").unwrap().status, 200, "{page}");
+    }
+}
