@@ -72,7 +72,7 @@ impl Player<'_> {
         let (seconds, combo) = (self.dice.random_range(1.0..4.0), self.dice.random_range(1..9));
         let kill = self.log("kill", Some(along), 1_000..3_000);
         (kill.name, kill.duration) = (Some(enemy), Some(seconds));
-        kill.props = Some(format!(r#"{{"weapon":"{weapon}","combo":{combo}}}"#).into());
+        kill.props = Some(format!(r#"{{"weapon":"{weapon}","combo":{combo}}}"#));
     }
 
     /// Says whether it was won.
@@ -96,7 +96,7 @@ impl Player<'_> {
         let outcome = self.log(if hazard.is_some() { "death" } else { "complete" }, Some(end), 500..2_000);
         (outcome.cause, outcome.health) =
             (hazard.map(|at| CAUSES[at as usize - 1].into()), hazard.is_none().then_some(health));
-        outcome.props = Some(format!(r#"{{"fps":{fps}}}"#).into());
+        outcome.props = Some(format!(r#"{{"fps":{fps}}}"#));
         if hazard.is_none() {
             let (cause, value) = if level % 4 == 3 { ("shop", -3.0 * gold) } else { ("reward", gold) };
             let flow = self.log("resource", None, 100..500);

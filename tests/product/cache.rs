@@ -38,6 +38,11 @@ fn cached_days(app: &App) -> Vec<PathBuf> {
     days
 }
 
+fn files_in(path: &Path) -> Vec<PathBuf> {
+    let inside = |entries: fs::ReadDir| entries.flat_map(|entry| files_in(&entry.unwrap().path())).collect();
+    fs::read_dir(path).map_or_else(|_| vec![path.to_owned()], inside)
+}
+
 /// The first of a cached day's segments.
 fn segment(day: &Path) -> PathBuf {
     fs::read_dir(day).unwrap().next().unwrap().unwrap().path()
@@ -206,20 +211,39 @@ fn the_cached_tries_give_the_table_of_a_whole_report_in_every_structure_and_unde
 }
 
 #[test]
-fn a_cache_that_is_deleted_or_cannot_be_written_costs_only_time() {
+fn a_cache_that_is_deleted_or_damaged_under_a_dashboard_costs_only_time() {
     let app = App::new();
     let dashboard = Dashboard::start(&app, &[]);
+    let cache = dashboard.service.data.path().join("cache");
     dashboard.service.counts(json!(some_events(&mut StdRng::seed_from_u64(1), 60)).to_string());
-    dashboard.page("levels.csv");
-    for (file, build) in [("levels.csv", "1.0"), ("summary.md", "1.1")] {
+    let delete = || fs::remove_dir_all(&cache).unwrap();
+    let damage = || {
+        let is_table = |file: &PathBuf| file.extension().is_some_and(|extension| extension == "parquet");
+        let tables: Vec<_> = files_in(&cache).into_iter().filter(is_table).collect();
+        assert!(tables.iter().any(|table| table.to_string_lossy().contains("/tries-")));
+        tables.iter().for_each(|table| fs::write(table, "damaged").unwrap());
+    };
+    let mishaps: [(&dyn Fn(), _, _); 4] = [
+        (&delete, "levels.csv", "1.0"),
+        (&delete, "summary.md", "1.1"),
+        (&damage, "levels.csv", "1.1"),
+        (&damage, "summary.md", "1.0"),
+    ];
+    for (step, (mishap, file, build)) in mishaps.into_iter().enumerate() {
+        dashboard.page(&format!("levels.csv?since=202{step}-01-01"));
         app.report("out", &["--game", "test", "--build", build]);
-        fs::remove_dir_all(app.path(".data/cache")).unwrap();
+        mishap();
         assert_eq!(dashboard.page(&format!("{file}?build={build}")), app.read(&format!("out/{file}")));
     }
+}
+
+#[test]
+fn a_report_needs_no_cache_that_can_be_written() {
+    let app = App::new();
+    app.serve(&[]).counts(json!(some_events(&mut StdRng::seed_from_u64(1), 60)).to_string());
     let whole = app.report("out", &REPORT);
     fs::remove_dir_all(app.path(".data/cache")).unwrap();
     app.write(".data/cache", "not a folder");
     assert!(app.fails(0, &[&["report", "--out", "out"], &REPORT[..]].concat()).contains("Cannot keep a cache"));
     assert!(app.report("out", &REPORT) == whole);
-    assert_eq!(dashboard.page("levels.csv"), app.read("out/levels.csv"));
 }

@@ -2,10 +2,7 @@
 
 use playheat_schema::settings::{Knob, Raises, Structure, Thresholds};
 
-use super::{
-    candidate::{Candidate, Cost},
-    rules::{CHAINED_BY_LEVEL, LAST_DEATHS_BY_LEVEL},
-};
+use super::candidate::{Candidate, Cost};
 use crate::{
     figures::{self, experiments::Experiment},
     frames::{Figure, LevelCounts},
@@ -125,18 +122,6 @@ impl<'a> Evidence<'a> {
     pub fn part_cost(&self, level: Id, lost_here: u64, affected: u64) -> Cost {
         let whole = self.level_cost(level, affected);
         Cost { lost: whole.lost.min(lost_here as f64), ..whole }
-    }
-
-    /// The one level that a threat mostly hits on, if there is one, and what the threat costs.
-    pub fn threat_cost(&self, cause: Id, affected: u64) -> (Option<Id>, Cost) {
-        let hits = |level: Id| self.get(&CHAINED_BY_LEVEL, [level, cause]).bottom();
-        let met: Vec<Id> = self.levels.iter().map(|level| level.id).filter(|level| hits(*level) > 0.0).collect();
-        let last_deaths = |level: &Id| self.get(&LAST_DEATHS_BY_LEVEL, [*level, cause]).touched;
-        let lost = met.iter().map(|level| self.part_cost(*level, last_deaths(level), 0).lost).sum();
-        let reach = met.iter().map(|level| self.counts(*level).players).max().unwrap_or(self.players);
-        let everywhere: f64 = met.iter().map(|level| hits(*level)).sum();
-        let mostly_on = met.into_iter().find(|level| hits(*level) >= 0.8 * everywhere);
-        (mostly_on, Cost { lost, ..Cost::touching(affected, reach) })
     }
 
     pub fn places(&self) -> impl Iterator<Item = (usize, &'a Place)> + Clone {

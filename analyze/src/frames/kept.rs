@@ -56,6 +56,9 @@ impl Kept {
         let (names, count) = (parts.source.names(), segments.part_count());
         let key = format!("{count} {} {:?} {}", parts.exclusion.key, parts.settings.repeat_within, rules.key(names));
         let folder = segments.cache.join(format!("{:x}", xxh3_64(key.as_bytes())));
+        // Updates take turns, or one would sweep away the other's files.
+        let turn = fs::create_dir_all(&folder).and_then(|()| fs::File::create(folder.join("turn")));
+        let _turn = turn.and_then(|turn| turn.lock().map(|()| turn)).map_err(Error::writing)?;
         let manifest: Manifest = checked::read(&folder.join("manifest")).unwrap_or_default();
         let ids = manifest.texts.iter().map(|text| names.id(text).unwrap_or(NONE)).collect();
         let mut kept = Self { folder, manifest, ids };
@@ -67,7 +70,7 @@ impl Kept {
             kept.ids.push(id);
             kept.manifest.texts.push(text.to_owned());
         }
-        fs::create_dir_all(&kept.folder).map_err(Error::writing)?;
+        let earlier = kept.manifest.parts.clone();
         kept.update(parts, segments, rules)?;
         // Events were deleted, and nothing says whose.
         if kept.manifest.parts.iter().map(|part| part.0).sum::<u64>() != segments.events() {
@@ -76,7 +79,7 @@ impl Kept {
         }
         kept.manifest.segments = segments.names();
         checked::write(&kept.folder.join("manifest"), &kept.manifest)?;
-        kept.sweep(segments);
+        kept.sweep(segments, &earlier);
         Ok(kept)
     }
 
@@ -119,9 +122,11 @@ impl Kept {
         Ok(())
     }
 
-    fn sweep(&self, segments: &Segments) {
+    /// The `earlier` files stay, since a page may still be reading them.
+    fn sweep(&self, segments: &Segments, earlier: &[(u64, [u64; 3])]) {
         let list = |folder: &PathBuf| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-        let used: FxHashSet<_> = self.manifest.parts.iter().flat_map(|part| part.1).map(|sum| self.path(sum)).collect();
+        let parts = self.manifest.parts.iter().chain(earlier);
+        let used: FxHashSet<_> = parts.flat_map(|part| part.1).map(|sum| self.path(sum)).collect();
         let unused = list(&self.folder).filter(|path| path.extension().is_some() && !used.contains(path));
         unused.for_each(|path| drop(fs::remove_file(path)));
         let mut folders: Vec<_> = list(&segments.cache).collect();
@@ -133,10 +138,13 @@ impl Kept {
         self.folder.join(format!("{checksum:x}.parquet"))
     }
 
-    /// One that is damaged takes the rest with it, to be made again.
+    /// If one is damaged, and no newer tables have taken their place, all are made again.
     fn file(&self, part: usize, table: Table, unwanted: &[&str]) -> Result<DataFrame> {
-        let checksum = self.manifest.parts[part].1[table as usize];
-        let file = File::open(&self.path(checksum), checksum).inspect_err(|_| drop(fs::remove_dir_all(&self.folder)));
+        let (checksum, manifest) = (self.manifest.parts[part].1[table as usize], self.folder.join("manifest"));
+        let is_named =
+            || checked::read(&manifest).is_some_and(|now: Manifest| now.parts[part] == self.manifest.parts[part]);
+        let file = File::open(&self.path(checksum), checksum)
+            .inspect_err(|_| drop(is_named().then(|| fs::remove_file(&manifest))));
         file?.frame(|name| !unwanted.contains(&name))
     }
 

@@ -140,7 +140,7 @@ pub struct Service {
     pub port: u16,
     pub log: Arc<Mutex<String>>,
     key: String,
-    _data: tempfile::TempDir,
+    pub data: tempfile::TempDir,
 }
 
 #[derive(Debug)]
@@ -163,7 +163,7 @@ impl Service {
         std::thread::spawn(move || {
             lines.map_while(Result::ok).for_each(|line| *kept.lock().unwrap() += &(line + "\n"))
         });
-        Self { process, port, log, key: key.to_owned(), _data: data }
+        Self { process, port, log, key: key.to_owned(), data }
     }
 
     pub fn start(database: &str, key: &str, port: u16, flags: &[&str]) -> Self {

@@ -3,13 +3,27 @@
 use super::*;
 
 static CHAINED_HITS: Figure = Figure::by(&["cause"], |frames| threats::hits(frames)?.mean_of(col("chained")));
-pub static CHAINED_BY_LEVEL: Figure =
+static CHAINED_BY_LEVEL: Figure =
     Figure::by(&["level", "cause"], |frames| threats::hits(frames)?.mean_of(col("chained")));
 static STEADY_HITS: Figure = Figure::by(&["cause"], |frames| threats::hits(frames)?.mean_of(col("steady")));
 pub static FIGURES: [&Figure; 3] = [&CHAINED_HITS, &CHAINED_BY_LEVEL, &STEADY_HITS];
 
 /// With this share of its chained hits on a steady beat, a cause is damage over time, as lava is.
 const STEADY_SHARE: f64 = 0.45;
+
+impl Evidence<'_> {
+    /// The one level that a threat mostly hits on, if there is one, and what the threat costs.
+    pub fn threat_cost(&self, cause: Id, affected: u64) -> (Option<Id>, Cost) {
+        let hits = |level: Id| self.get(&CHAINED_BY_LEVEL, [level, cause]).bottom();
+        let met: Vec<Id> = self.levels.iter().map(|level| level.id).filter(|level| hits(*level) > 0.0).collect();
+        let last_deaths = |level: &Id| self.get(&quit_point::LAST_DEATHS_BY_LEVEL, [*level, cause]).touched;
+        let lost = met.iter().map(|level| self.part_cost(*level, last_deaths(level), 0).lost).sum();
+        let reach = met.iter().map(|level| self.counts(*level).players).max().unwrap_or(self.players);
+        let everywhere: f64 = met.iter().map(|level| hits(*level)).sum();
+        let mostly_on = met.into_iter().find(|level| hits(*level) >= 0.8 * everywhere);
+        (mostly_on, Cost { lost, ..Cost::touching(affected, reach) })
+    }
+}
 
 pub fn look(data: &Evidence<'_>) -> Candidates {
     let (threshold, seconds) = (data.limits.chain_share, data.limits.chain_seconds);

@@ -29,16 +29,15 @@ mod unrewarded_risk;
 mod unwarned_threat;
 
 pub use choice::{CHOICE_EDGE, edge};
+pub use long_replay::REPLAY_SECONDS;
 use playheat_schema::{
     Kind,
     settings::{Band, Structure},
 };
 use polars::prelude::DataFrame;
 pub use quit_point::LAST_DEATHS_BY_PLACE;
-pub use {
-    chain_damage::CHAINED_BY_LEVEL, long_replay::REPLAY_SECONDS, quit_point::LAST_DEATHS_BY_LEVEL,
-    spawn_kill::SPAWN_DEATHS, unwarned_threat::UNWARNED_HITS,
-};
+pub use spawn_kill::SPAWN_DEATHS;
+pub use unwarned_threat::UNWARNED_HITS;
 
 use super::{
     Candidate, Candidates, Evidence,
