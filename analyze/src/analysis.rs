@@ -1,28 +1,26 @@
 //! The ways to ask: the whole report, or just the level table or one death map, which come from the cached tries.
 
-use std::{
-    collections::BTreeSet,
-    sync::{Arc, Mutex, OnceLock, PoisonError},
-};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use playheat_schema::{Settings, time};
+use playheat_schema::Settings;
 use playheat_tuning::VERSION_TAG;
 use polars::prelude::{ChunkCompareEq, IntoLazy};
 use rustc_hash::FxHashMap;
 
 use crate::{
     Error, ImageSize, Request, Result,
+    assemble::assemble,
     columns::Totals,
     figures,
-    filter::{Exclusion, Key, Selection},
+    filter::{Exclusion, Key, Selection, Uses},
     findings,
     frames::{Frames, Kept, Part, Table},
     parts::{GoesOn, Parts},
     plan::{Plan, Survey, Visits},
-    report::{self, Report},
+    report::{Followed, Report},
     source::{Id, Segments, Source},
     tries::Rules,
-    tune,
+    tune, verdict,
     views::{View, Views, Wanted},
 };
 
@@ -39,6 +37,7 @@ pub struct Memo(Mutex<FxHashMap<String, Arc<Known>>>);
 #[derive(Default)]
 struct Known {
     survey: OnceLock<Survey>,
+    contexts: OnceLock<Uses>,
     kept: Mutex<Option<Arc<Tables>>>,
 }
 
@@ -52,7 +51,7 @@ fn wanted(quick: bool) -> Wanted {
     Wanted {
         asked: [&levels, &figures::experiments::FIGURES[..], &tune::replay::FIGURES, &[&tune::STEERED]].concat(),
         advised: [&findings::figures(), &figures::threats::FIGURES[..], &figures::tables::FIGURES].concat(),
-        compared: vec![&figures::levels::FIRST_WINS],
+        compared: verdict::levels::FIGURES.to_vec(),
         later: findings::LATER.to_vec(),
     }
 }
@@ -85,16 +84,37 @@ impl Analysis<'_> {
     }
 
     pub fn report(&self, request: &Request, image_size: ImageSize<'_>, goes_on: GoesOn<'_>) -> Result<Report> {
+        self.whole(request, None, image_size, goes_on)
+    }
+
+    /// A report whose findings are marked against what the last nightly one followed.
+    pub fn nightly(&self, request: &Request, earlier: &[Followed], image_size: ImageSize<'_>) -> Result<Report> {
+        self.whole(request, Some(earlier), image_size, &|| true)
+    }
+
+    fn whole(
+        &self,
+        request: &Request,
+        earlier: Option<&[Followed]>,
+        image_size: ImageSize<'_>,
+        goes_on: GoesOn<'_>,
+    ) -> Result<Report> {
         let (parts, selection) = self.begin(request, goes_on)?;
         let releases = self.source.names().tag_named(VERSION_TAG).map(Key::Tag).into_iter().chain([Key::Build]);
         let survey = Survey::of(&parts, &releases.fold(selection.clone(), |selection, key| selection.without(key)))?;
         self.known(&parts).survey.get_or_init(|| survey.outline(|_| true));
         let plan = self.plan(survey, request, image_size)?;
-        let views = Views::gather(&parts, &plan, &selection, request, &wanted(request.quick))?;
+        let selection = selection.knowing(&plan.survey.contexts, plan.names);
+        let kept: Vec<_> = earlier.into_iter().flatten().filter_map(Followed::place).collect();
+        let mut views = Views::gather(&parts, &plan, &selection, request, &wanted(request.quick), &kept)?;
         if views.all().events.is_empty() {
             return Err(Error::NothingSelected(plan.survey.total(|level| level.events)));
         }
-        Ok(assemble(&parts, &plan, views, request))
+        views.warnings.extend(selection.warnings(plan.names));
+        if plan.quick {
+            views.skip(wanted(false));
+        }
+        Ok(assemble(&parts, &plan, &views, request, earlier))
     }
 
     /// A quick report with only the level table, or with only one level and its map of deaths. It has no totals.
@@ -114,6 +134,12 @@ impl Analysis<'_> {
         }
         let survey = known.survey.get().map(|survey| survey.outline(|own| level.map(id) == Some(own)));
         let plan = self.plan(Survey { levels: kept.0.clone(), ..survey.unwrap_or_default() }, request, image_size)?;
+        if selection.tests_tags() {
+            if known.contexts.get().is_none() {
+                known.contexts.set(kept.1.contexts(&parts)?).ok();
+            }
+            selection = known.contexts.get().into_iter().fold(selection, |all, contexts| all.knowing(contexts, names));
+        }
         if let Some(build) = &request.build {
             selection = selection.with(Key::Build, id(build), names);
         }
@@ -129,7 +155,10 @@ impl Analysis<'_> {
         };
         let mut view = View::default();
         parts.fold(measure)?.into_iter().for_each(|more| view.merge(more, &plan));
-        Ok(assemble(&parts, &plan, Views::only(view), request))
+        let mut views = Views::only(view);
+        views.warnings.extend(selection.warnings(names));
+        views.skip(wanted(false));
+        Ok(assemble(&parts, &plan, &views, request, None))
     }
 
     fn kept(&self, parts: &Parts<'_>, segments: &Segments) -> Result<Arc<Tables>> {
@@ -150,54 +179,5 @@ impl Analysis<'_> {
             kept = Kept::up_to_date(parts, segments, &plan.rules)?;
         }
         Ok(slot.insert(Arc::new((levels, kept))).clone())
-    }
-}
-
-fn assemble(parts: &Parts<'_>, plan: &Plan<'_>, mut views: Views, request: &Request) -> Report {
-    if plan.quick {
-        views.skip(wanted(false));
-    }
-    let (all, advised, input) = (views.all(), &views.advice().sums, parts.source.input());
-    let experiments = figures::experiments::compare(plan, &all.sums);
-    let steering = tune::Steering::new(plan, &views);
-    let evidence = findings::Evidence::new(plan, &views, &experiments, &steering, input);
-    let judged = if plan.quick { Default::default() } else { findings::judge(&evidence) };
-    let named_places: BTreeSet<_> = judged.findings.iter().chain(&judged.leads).filter_map(|one| one.place).collect();
-    let mut warnings = plan.warnings.clone();
-    warnings.extend(plan.remarks.reading.iter().flat_map(|reading| reading.warnings.clone()));
-    let unknown = parts.exclusion.unknown_keys.iter();
-    warnings.extend(unknown.map(|key| format!("`exclude` names `{key}`, which is no field or tag here.")));
-    warnings.extend(request.conditions.iter().filter_map(|condition| condition.warning(plan.names)));
-    warnings.extend(views.warnings.clone());
-    Report {
-        format: report::FORMAT,
-        game: request.game.clone(),
-        structure: plan.structure,
-        events: all.events.values().sum(),
-        sessions: all.sessions,
-        players: all.players,
-        input,
-        reading: plan.remarks.reading.clone(),
-        period: all.dates.map(|dates| dates.map(time::format)),
-        filters: request.filters(),
-        quick: request.quick,
-        builds: views.builds(plan),
-        warnings,
-        event_types: all.events.iter().map(|(name, events)| (plan.names.text(*name).to_owned(), *events)).collect(),
-        levels: figures::levels::all(plan, &views, &named_places),
-        world: figures::levels::world(plan, &views),
-        tuning: steering.advice(&judged.findings, views.versions(plan)),
-        dda: tune::replay::figures(plan, &all.sums),
-        findings: judged.findings,
-        leads: judged.leads,
-        experiments: experiments.into_iter().map(|experiment| experiment.into_report(plan)).collect(),
-        fairness: judged.fairness,
-        threats: figures::threats::table(plan, advised),
-        stats: figures::tables::stats(plan, advised),
-        choices: figures::tables::choices(plan, advised),
-        complexity: figures::complexity::fit(plan, advised),
-        unlock: figures::tables::unlock(plan),
-        fixed: None,
-        facets: figures::facets::of(plan.names, &plan.survey),
     }
 }

@@ -2,7 +2,8 @@
 
 use std::str::FromStr;
 
-use playheat_schema::{Settings, time::Micros};
+use playheat_schema::{Kind, Settings, time::Micros};
+use rustc_hash::FxHashMap;
 use wildmatch::WildMatch;
 
 use crate::{
@@ -52,7 +53,7 @@ impl Condition {
         let key = Key::named(&self.key, names).filter(|key| !matches!(key, Key::Player | Key::Session))?;
         let test = Test::new(key, false, [self.pattern()], names);
         (!test.matches_by_id.contains(&true))
-            .then(|| format!("No event has the value in --where {self}; check its spelling."))
+            .then(|| format!("No event has the value in the filter {self}; check its spelling."))
     }
 }
 
@@ -147,6 +148,39 @@ struct Test {
     negated: bool,
     patterns: Vec<Pattern>,
     matches_by_id: Vec<bool>,
+    picks_events: bool,
+}
+
+/// What each context has been sent with: a bit for beginning a try, one for losing it and one for winning it.
+#[derive(Default)]
+pub struct Uses(FxHashMap<Id, u8>);
+
+impl Uses {
+    const LOSS: u8 = 2;
+    const WIN: u8 = 4;
+
+    #[inline]
+    pub fn add(&mut self, context: Id, kind: Kind) {
+        let bit = match kind {
+            Kind::Start | Kind::Spawn => 1,
+            Kind::Death | Kind::Fail => Self::LOSS,
+            Kind::Complete => Self::WIN,
+            _ => return,
+        };
+        *self.0.entry(context).or_default() |= bit;
+    }
+
+    pub fn merge(mut self, other: Self) -> Self {
+        other.0.into_iter().for_each(|(context, bits)| *self.0.entry(context).or_default() |= bits);
+        self
+    }
+
+    /// Whether a tag comes only with losses, or only with wins, in a game that logs more than those.
+    fn tells_outcome(&self, tag: Id, names: &Names) -> bool {
+        let tagged = self.0.iter().filter(|(context, _)| names.labels(**context).tag(tag) != NONE);
+        let (own, all) = (tagged.fold(0, |own, (_, bits)| own | bits), self.0.values().fold(0, |all, bits| all | bits));
+        [Self::LOSS, Self::WIN].contains(&own) && own != all
+    }
 }
 
 impl Test {
@@ -157,7 +191,7 @@ impl Test {
         let shown = |text| if str::is_empty(text) { unnamed } else { text };
         let matches_by_id =
             names.all().map(|text| patterns.iter().any(|pattern| pattern.matches(shown(text)))).collect();
-        Self { key, negated, patterns, matches_by_id }
+        Self { key, negated, patterns, matches_by_id, picks_events: key.picks_events() }
     }
 
     fn passes_sender(&self, player: &Player, session: &Session) -> bool {
@@ -199,11 +233,34 @@ impl Selection {
         Ok(Self { dates: since.unwrap_or(Micros::MIN)..until.unwrap_or(Micros::MAX), tests })
     }
 
+    /// A tag that tells how a try ended picks events as a cause does.
+    pub fn knowing(mut self, uses: &Uses, names: &Names) -> Self {
+        for test in &mut self.tests {
+            test.picks_events |= matches!(test.key, Key::Tag(tag) if uses.tells_outcome(tag, names));
+        }
+        self
+    }
+
+    pub fn warnings(&self, names: &Names) -> std::collections::BTreeSet<String> {
+        let warning = |test: &Test| match test.key {
+            Key::Tag(tag) if test.picks_events => Some(format!(
+                "The tag `{}` is sent with only one kind of outcome, so it picks the deaths that are counted and mapped. Rates are of all tries.",
+                names.text(tag)
+            )),
+            _ => None,
+        };
+        self.tests.iter().filter_map(warning).collect()
+    }
+
+    pub fn tests_tags(&self) -> bool {
+        self.tests.iter().any(|test| matches!(test.key, Key::Tag(_)))
+    }
+
     /// The same selection, but of exactly one value of `key`.
     pub fn with(&self, key: Key, value: Id, names: &Names) -> Self {
         let matches_by_id = (0..).zip(names.all()).map(|(id, _)| id == value).collect();
         let mut selection = self.without(key);
-        selection.tests.push(Test { key, negated: false, patterns: Vec::new(), matches_by_id });
+        selection.tests.push(Test { key, negated: false, patterns: Vec::new(), matches_by_id, picks_events: false });
         selection
     }
 
@@ -215,7 +272,7 @@ impl Selection {
     pub fn sees_nothing(&self, contexts: &[Id], names: &Names) -> bool {
         let fails = |test: &Test, id: Id| test.matches_by_id[id as usize] == test.negated;
         let turns_away = |test: &Test, context| test.key.of_context(context, names).is_some_and(|id| fails(test, id));
-        self.tests.iter().any(|test| contexts.iter().all(|context| turns_away(test, *context)))
+        self.tests.iter().any(|test| !test.picks_events && contexts.iter().all(|context| turns_away(test, *context)))
     }
 
     pub fn tests(&self, key: Key) -> bool {
@@ -230,7 +287,7 @@ impl Selection {
     #[inline]
     pub fn has_try(&self, last: &Row, first: &Row, names: &Names) -> bool {
         self.dates.contains(&last.date)
-            && self.tests.iter().all(|test| test.key.picks_events() || test.passes([last, first], names))
+            && self.tests.iter().all(|test| test.picks_events || test.passes([last, first], names))
     }
 
     #[inline]
@@ -238,13 +295,13 @@ impl Selection {
         self.has_try(row, row, names)
     }
 
-    /// Whether a death counts under the conditions on cause and name.
+    /// Whether a death counts under the conditions that pick events.
     pub fn picks_death(&self, row: &Row, names: &Names) -> bool {
-        self.tests.iter().all(|test| !matches!(test.key, Key::Cause | Key::Name) || test.passes([row, row], names))
+        self.tests.iter().all(|test| !test.picks_events || test.key == Key::Type || test.passes([row, row], names))
     }
 
     pub fn picks_event(&self, row: &Row, names: &Names) -> bool {
-        self.tests.iter().all(|test| !test.key.picks_events() || test.passes([row, row], names))
+        self.tests.iter().all(|test| !test.picks_events || test.passes([row, row], names))
     }
 }
 

@@ -4,6 +4,7 @@
 //! `views` measures, and `views::places` measures what needs those results first. Everything merges exactly.
 
 mod analysis;
+mod assemble;
 mod checked;
 mod columns;
 mod compat;
@@ -24,6 +25,7 @@ pub mod stats;
 mod testing;
 mod tries;
 mod tune;
+mod verdict;
 mod views;
 pub mod words;
 

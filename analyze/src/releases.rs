@@ -9,6 +9,9 @@ use crate::{
     source::{Id, NONE},
 };
 
+/// A timeline has the newest so many releases, and as many more of the most played.
+const NEWEST_RELEASES: usize = 3;
+
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Narrowing {
     pub build: Option<Id>,
@@ -20,8 +23,12 @@ pub struct Choice {
     pub advice: Narrowing,
     pub builds: Option<[Narrowing; 2]>,
     pub versions: Option<[Narrowing; 2]>,
+    /// The pair that the report's `comparison` is of.
+    pub compared: Option<[Narrowing; 2]>,
     /// For change maps: what changed last, or failing that, two arms.
     pub mapped: Option<[Narrowing; 2]>,
+    /// The releases that findings are followed through, oldest first. Empty if there is only one.
+    pub timeline: Vec<Narrowing>,
     pub warnings: Vec<String>,
 }
 
@@ -59,7 +66,8 @@ impl Releases {
     fn compared(&self, asked: Option<Id>, baseline: Option<Id>, plan: &Plan<'_>) -> [Option<Id>; 2] {
         let best =
             |among: &[(Id, u64)]| newest_with(among, plan.settings.thresholds.min_players).or(newest_with(among, 0.0));
-        let newest = asked.or(best(&self.allowed));
+        let is_oldest = |release: &Id| self.all[0].0 == *release;
+        let newest = asked.or(best(&self.allowed).filter(|best| !is_oldest(best))).or(newest_with(&self.allowed, 0.0));
         let older = &self.all[..self.all.iter().position(|release| Some(release.0) == newest).unwrap_or(0)];
         [baseline.or(best(older)), newest]
     }
@@ -79,6 +87,33 @@ fn pair([baseline, newest]: [Option<Id>; 2], narrowing: impl Fn(Id) -> Narrowing
     Some([baseline?, newest?].map(narrowing)).filter(|_| baseline != newest)
 }
 
+/// Each build that was asked for, under each tuning version that it was played with.
+fn timeline(plan: &Plan<'_>, request: &Request, builds: &Releases, [asked, advice]: [Narrowing; 2]) -> Vec<Narrowing> {
+    let builds: Vec<_> = match &builds.allowed[..] {
+        several @ [_, _, ..] if asked.build.is_none() => {
+            several.iter().map(|(id, players)| (Some(*id), *players)).collect()
+        }
+        _ => vec![(asked.build, 0)],
+    };
+    let releases = |(build, players): (Option<Id>, u64)| {
+        let tag = plan.tunings.tag.unwrap_or(NONE);
+        match &Releases::new(order::versions(&plan.survey, build, plan.names), Key::Tag(tag), plan, request).allowed[..]
+        {
+            [] => vec![(Narrowing { build, tag: None }, players)],
+            some => some
+                .iter()
+                .map(|(version, players)| (Narrowing { build, tag: Some((tag, *version)) }, *players))
+                .collect(),
+        }
+    };
+    let mut all: Vec<_> = builds.into_iter().flat_map(releases).collect();
+    while all.len() > 2 * NEWEST_RELEASES {
+        let older = (0..all.len() - NEWEST_RELEASES).filter(|at| all[*at].0 != advice);
+        all.remove(older.min_by_key(|at| all[*at].1).unwrap_or(0));
+    }
+    all.iter().filter(|_| all.len() > 1).map(|release| release.0).collect()
+}
+
 impl Choice {
     pub fn of(plan: &Plan<'_>, request: &Request) -> Result<Self> {
         let with_players = |build| (build, plan.survey.builds[&build].0);
@@ -92,12 +127,12 @@ impl Choice {
         let (asked, baseline, mut warnings) = (asked?, baseline?, Vec::new());
         if plan.quick {
             let asked = Narrowing { build: asked, tag: None };
-            return Ok(Self { asked, advice: asked, builds: None, versions: None, mapped: None, warnings });
+            let (builds, versions, compared, mapped, timeline) = Default::default();
+            return Ok(Self { asked, advice: asked, builds, versions, compared, mapped, timeline, warnings });
         }
         let compared = builds.compared(asked, baseline, plan);
         if compared[0].is_some() && compared[0] == compared[1] {
-            let advice = "so there is nothing to compare it with. Name the other with --build.";
-            warnings.push(format!("--baseline is the newest build, {advice}"));
+            warnings.push("The baseline is the newest build, so choose another build to compare with it.".into());
         }
         let build = asked.or_else(|| builds.advised(plan, "build", &mut warnings));
 
@@ -105,11 +140,15 @@ impl Choice {
         let tag = plan.tunings.tag.unwrap_or(NONE);
         let versions = Releases::new(order::versions(&plan.survey, build, plan.names), Key::Tag(tag), plan, request);
         let of_version = |version| Narrowing { build, tag: Some((tag, version)) };
+        let compares_versions = baseline_version.is_some();
         let baseline_version =
             baseline_version.map(|version| versions.named(plan, if version == "0" { "" } else { version }, "tuning="));
         let version_pair = pair(versions.compared(None, baseline_version.transpose()?, plan), of_version);
-        let advice =
-            versions.advised(plan, "tuning version", &mut warnings).map_or(Narrowing { build, tag: None }, of_version);
+        // A build that is one of several is named with its version, even if it has only one.
+        let only =
+            versions.allowed.first().filter(|_| versions.allowed.len() == 1 && build != asked).map(|only| only.0);
+        let version = versions.advised(plan, "tuning version", &mut warnings).or(only);
+        let advice = version.map_or(Narrowing { build, tag: None }, of_version);
 
         let build_pair = pair(compared, |build| Narrowing { build: Some(build), tag: None });
         let arms = || {
@@ -125,6 +164,8 @@ impl Choice {
         };
         let mapped = version_pair.filter(|_| baseline.is_none()).or(build_pair).or_else(arms);
         let asked = Narrowing { build: asked, tag: None };
-        Ok(Self { asked, advice, builds: build_pair, versions: version_pair, mapped, warnings })
+        let compared = build_pair.filter(|_| !compares_versions).or(version_pair);
+        let timeline = timeline(plan, request, &builds, [asked, advice]);
+        Ok(Self { asked, advice, builds: build_pair, versions: version_pair, compared, mapped, timeline, warnings })
     }
 }

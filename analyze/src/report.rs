@@ -1,6 +1,6 @@
 //! The one value that analysis gives. Serialised, it is `report.json`.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::OnceLock};
 
 use playheat_schema::{
     reading::Reading,
@@ -8,8 +8,8 @@ use playheat_schema::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::heat::{Grid, Heat};
-pub use crate::{plan::Sheet, source::InputCounts, stats::Rate};
+use crate::heat::{Field, Grid, Heat};
+pub use crate::{findings::Followed, plan::Sheet, source::InputCounts, stats::Rate};
 
 pub const FORMAT: u32 = 1;
 
@@ -31,6 +31,9 @@ pub struct Report {
     /// Nothing but the level table and the death maps was looked at.
     pub quick: bool,
     pub builds: Builds,
+    /// What the levels' figures and maps are of, where there are several releases: `all builds` or `build 1.2`.
+    pub about: Option<String>,
+    pub comparison: Option<Comparison>,
     pub warnings: Vec<String>,
     pub event_types: BTreeMap<String, u64>,
     pub levels: Vec<Level>,
@@ -49,11 +52,25 @@ pub struct Report {
     pub dda: Option<Replay>,
     /// What more logging would unlock.
     pub unlock: Option<String>,
-    /// In a nightly report: the last one's findings that are gone.
+    /// Faults of earlier releases that a later one is shown to have fixed.
+    pub fixes: Vec<Fixed>,
+    /// In a nightly report: earlier findings that have been shown to be fixed since the last one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fixed: Option<Vec<Fixed>>,
+    /// In a nightly report: earlier findings that are neither found nor shown to be fixed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unverified: Option<Vec<Unverified>>,
+    /// In a nightly report: what the next one needs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub followed: Option<Vec<Followed>>,
     #[serde(skip)]
     pub facets: Facets,
+}
+
+impl Report {
+    pub fn faults(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.is_fault())
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -93,6 +110,8 @@ pub struct Multipliers {
 pub struct Replay {
     pub min: f64,
     pub max: f64,
+    /// Whether the game logs fights, or tunes dynamic difficulty. If not, pages leave this out.
+    pub has_fights: bool,
     #[serde(flatten)]
     pub multipliers: Multipliers,
     /// Multipliers to a tenth, each with its share of the fights.
@@ -113,15 +132,86 @@ pub struct Facets {
     /// Newest first.
     pub builds: Vec<String>,
     pub causes: Vec<String>,
+    pub platforms: Vec<String>,
     pub tags: BTreeMap<String, Vec<String>>,
 }
 
 #[derive(Debug, Serialize)]
+pub struct Comparison {
+    /// Builds, or versions as `tuning=3`.
+    pub before: String,
+    pub after: String,
+    /// The build that two versions are compared in, when it is one of several.
+    pub within: Option<String>,
+    pub levels: Vec<LevelComparison>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ChangeVerdict {
+    Easier,
+    Harder,
+    Same,
+    Unknown,
+    Added,
+    Removed,
+}
+
+#[derive(Debug, Serialize)]
+pub struct LevelComparison {
+    pub level: String,
+    pub verdict: ChangeVerdict,
+    pub metric: &'static str,
+    pub before: Option<Rate>,
+    pub after: Option<Rate>,
+    pub change: Option<Rate>,
+    /// Before and after.
+    pub players: [u64; 2],
+    pub players_needed: Option<u64>,
+    /// The earlier release needs some of those too.
+    pub needed_in_both: bool,
+    /// Most players of a release had won the level before, so its win rates count every try.
+    pub with_replays: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
 pub struct Fixed {
     pub kind: String,
     pub level: Option<String>,
     pub subject: Option<String>,
     pub title: String,
+    pub story: Option<Story>,
+    #[serde(skip)]
+    pub(crate) followed: Followed,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Unverified {
+    pub kind: String,
+    pub level: Option<String>,
+    pub subject: Option<String>,
+    pub title: String,
+    pub reason: String,
+    pub story: Option<Story>,
+}
+
+/// A finding's own figure, from release to release.
+#[derive(Clone, Debug, Serialize)]
+pub struct Story {
+    pub figure: String,
+    pub is_share: bool,
+    pub steps: Vec<Step>,
+    /// Where it was found, and what has become of it.
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Step {
+    pub release: String,
+    pub value: Option<Rate>,
+    pub players: u64,
+    /// `found` or `changed`
+    pub mark: Option<&'static str>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -234,6 +324,12 @@ pub struct Map {
     pub drawn: u64,
     pub outside: u64,
     pub unplaced: u64,
+    /// Its highest value, in its legend's unit. It is known once [`Map::field`] has been called.
+    #[serde(serialize_with = "once_known")]
+    pub peak: OnceLock<f64>,
+    /// For `change`: whether it is of deaths per pass, and not per try.
+    #[serde(skip)]
+    pub per_pass: bool,
     /// How many of the losses on this sheet are fails, and not deaths.
     #[serde(skip)]
     pub fails: u64,
@@ -252,6 +348,18 @@ pub struct Map {
     pub edge_marks: Vec<([f32; 2], u64)>,
     #[serde(skip)]
     pub routes: Vec<Vec<[f32; 2]>>,
+}
+
+fn once_known<S: serde::Serializer>(peak: &OnceLock<f64>, out: S) -> Result<S::Ok, S::Error> {
+    peak.get().serialize(out)
+}
+
+impl Map {
+    pub fn field(&self) -> Field {
+        let field = self.heat.field(&self.sheet.frame);
+        self.peak.get_or_init(|| crate::words::rounded(field.peak().into(), 3));
+        field
+    }
 }
 
 /// World coordinates. An axis that the game does not log is null.
@@ -273,7 +381,10 @@ impl std::fmt::Display for Point {
 pub struct Hotspot {
     #[serde(flatten)]
     pub at: Point,
+    /// Of the circle around all of it.
     pub radius: f64,
+    /// Its corners, on the axes of the level's plane.
+    pub outline: Vec<[f64; 2]>,
     pub deaths: u64,
     pub cause: String,
     /// Of the level's deaths.
@@ -292,6 +403,9 @@ pub struct Hotspot {
     /// The centre and radius in the sheet's pixels.
     #[serde(skip)]
     pub circle: ([f32; 2], f32),
+    /// The outline in the sheet's pixels.
+    #[serde(skip)]
+    pub corners: Vec<[f32; 2]>,
     #[serde(skip)]
     pub trails: Vec<Trail>,
 }
@@ -320,6 +434,9 @@ pub struct Finding {
     pub subject: Option<String>,
     pub at: Option<Point>,
     pub title: String,
+    /// What its figures are of, where there are several releases: `build 1.2` or `all builds`.
+    pub about: Option<String>,
+    pub story: Option<Story>,
     pub evidence: serde_json::Map<String, serde_json::Value>,
     pub action: Action,
     /// Beyond what is usual in this game.
@@ -337,6 +454,15 @@ pub struct Finding {
     pub chart: Chart,
     #[serde(skip)]
     pub place: Option<usize>,
+    #[serde(skip)]
+    pub(crate) followed: Followed,
+}
+
+impl Finding {
+    /// An improvement is listed with the findings, and is nothing to fix.
+    pub fn is_fault(&self) -> bool {
+        self.kind != "improvement"
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize)]

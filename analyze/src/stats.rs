@@ -156,6 +156,16 @@ impl Ratio {
         ((self.bottom as f64).powi(2) / self.bottom_squares as f64).max(1.0)
     }
 
+    /// How many numerators of one, each a different player's, this one is worth.
+    pub(crate) fn even_hits(&self) -> f64 {
+        (self.top as f64).powi(2) / self.top_squares.max(1) as f64
+    }
+
+    /// For sums that left out some players whose numerator is zero: over `everyone`'s denominators.
+    pub(crate) fn among(self, everyone: &Self) -> Self {
+        Self { players: everyone.players, bottom: everyone.bottom, bottom_squares: everyone.bottom_squares, ..self }
+    }
+
     /// How many independent draws this share is worth: fewer when players differ, and when there are few of them.
     pub fn effective_n(&self) -> f64 {
         if self.bottom_squares == self.bottom * SCALE as i128 {

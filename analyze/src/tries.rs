@@ -56,6 +56,7 @@ pub struct Try<'p> {
     /// These depend on when the report ends, and are copied from the frame.
     pub over: bool,
     pub quit: bool,
+    pub may_quit: bool,
 }
 
 impl<'p> Try<'p> {
@@ -157,7 +158,8 @@ pub fn cut<'p>(
                 #[rustfmt::skip]
                 tries.push(Try {
                     player: number, sitting, session, sampled, rows, level, outcome, over_at, gone_at,
-                    earlier: 0, replay: false, losses_before: 0, went_on: false, is_last: false, over: false, quit: false,
+                    earlier: 0, replay: false, losses_before: 0, went_on: false, is_last: false,
+                    over: false, quit: false, may_quit: false,
                 });
             });
         }

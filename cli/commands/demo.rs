@@ -148,6 +148,6 @@ impl Studio {
             now: Utc::now().timestamp_micros(),
             ..Request::default()
         };
-        Ok(report::from_database(&mut self.db, &self.game, settings, &request).await?.0)
+        Ok(report::from_database(&mut self.db, &self.game, settings, &request, None).await?.0)
     }
 }

@@ -24,9 +24,9 @@ pub async fn run(
     };
     let now = Utc::now().timestamp_micros();
     let request = Request { now, since: Some(now - i64::from(options.window_days) * DAY), ..request };
-    let written = report::from_database(db, game, settings, &request).await.and_then(|(mut report, _images)| {
+    let analysed = report::from_database(db, game, settings, &request, Some(&run.followed())).await;
+    let written = analysed.and_then(|(mut report, _images)| {
         report.filters[0] = format!("the last {}", playheat_analyze::words::plural(options.window_days.into(), "day"));
-        run.mark(&mut report);
         report::write(report, &run.folder())
     });
     match written {

@@ -6,12 +6,12 @@ use std::{
 use anyhow::{Result, anyhow};
 use chrono::{DateTime, Utc};
 use playheat_analyze::{
-    Condition, Request,
-    report::{Report, Severity},
+    Analysis, Condition, Memo, Request,
+    report::{Followed, Report, Severity},
     source::{self, EventTable, Source, TableBuilder},
     words::plural,
 };
-use playheat_dashboards::{nightly, uploads};
+use playheat_dashboards::{image_size, nightly, uploads};
 use playheat_ingest::files;
 use playheat_schema::{
     Settings,
@@ -67,7 +67,7 @@ pub struct Arguments {
     /// Make just the level table and the death maps
     #[arg(long, conflicts_with_all = ["fail_on", "baseline", "nightly"])]
     quick: bool,
-    /// Do the nightly run: a dated report that the dashboard lists, with findings marked as new, persisting or fixed
+    /// Do the nightly run: a dated report that the dashboard lists, with findings marked as new, persisting, fixed or unverified
     #[arg(long, conflicts_with_all = ["files", "out", "since", "until"], help_heading = "The nightly run")]
     pub nightly: bool,
     /// From `serve`: do nothing if another replica has done the run that was scheduled for this time
@@ -120,7 +120,7 @@ pub async fn run(context: &Context, arguments: Arguments) -> Result<ExitCode> {
     let report = if let Some(first) = files.first() {
         let by_file = first.file_stem().map_or("game".into(), |stem| stem.to_string_lossy());
         request.game = context.game_name(&game).unwrap_or(&by_file).to_owned();
-        write(analyse(&from_files(&files, &context.settings)?, &context.settings, &request)?, &out)?
+        write(analyse(&from_files(&files, &context.settings)?, &context.settings, &request, None)?, &out)?
     } else {
         let (mut connection, game) = context.open_game(&game).await?;
         let db = &mut connection.db;
@@ -134,12 +134,12 @@ pub async fn run(context: &Context, arguments: Arguments) -> Result<ExitCode> {
             };
             report
         } else {
-            let (report, _images) = from_database(db, &game, settings, &request).await?;
+            let (report, _images) = from_database(db, &game, settings, &request, None).await?;
             write(report, &out)?
         }
     };
     let limit = fail_on.map(|limit| [Severity::High, Severity::Medium, Severity::Low][limit as usize]);
-    let failing = report.findings.iter().filter(|finding| limit.is_some_and(|limit| finding.severity <= limit)).count();
+    let failing = report.faults().filter(|finding| limit.is_some_and(|limit| finding.severity <= limit)).count();
     if failing > 0 {
         tracing::error!("--fail-on is met by {}.", plural(failing as u64, "finding"));
     }
@@ -164,21 +164,33 @@ pub async fn from_database(
     game: &Game,
     mut settings: Settings,
     request: &Request,
+    earlier: Option<&[Followed]>,
 ) -> Result<(Report, TempDir)> {
     let (images, folder) = (db.images(game).await?, tempfile::tempdir()?);
     uploads::apply(db, game, &images, folder.path(), &mut settings).await?;
     let request = &Request { tunings: source::tunings(db, game).await?, ..request.clone() };
-    let mut report = analyse(&source::load(db, game, &context::cache_dir()).await?, &settings, request);
+    let mut report = analyse(&source::load(db, game, &context::cache_dir()).await?, &settings, request, earlier);
     // What was damaged has been removed, and is fetched again.
     if let Some(playheat_analyze::Error::Cache(why)) = report.as_ref().err().and_then(|error| error.downcast_ref()) {
         tracing::warn!("warning: {why}, so it is fetched again.");
-        report = analyse(&source::load(db, game, &context::cache_dir()).await?, &settings, request);
+        report = analyse(&source::load(db, game, &context::cache_dir()).await?, &settings, request, earlier);
     }
     Ok((report?, folder))
 }
 
-fn analyse(events: &impl Source, settings: &Settings, request: &Request) -> Result<Report> {
-    playheat_analyze::analyze(events, settings, request, &playheat_dashboards::image_size).map_err(|error| match error {
+/// A nightly report has what the `earlier` one followed.
+fn analyse(
+    source: &impl Source,
+    settings: &Settings,
+    request: &Request,
+    earlier: Option<&[Followed]>,
+) -> Result<Report> {
+    let analysis = Analysis { source, settings, memo: &Memo::default() };
+    let report = match earlier {
+        Some(earlier) => analysis.nightly(request, earlier, &image_size),
+        None => analysis.report(request, &image_size, &|| true),
+    };
+    report.map_err(|error| match error {
         playheat_analyze::Error::NoEvents => anyhow!(error).context(format!(
             "{0} has no events yet. Send some to `playheat serve`, or load files with `playheat import --game {0} FILE`; \
              `playheat game status {0}` shows any that were rejected",
@@ -207,10 +219,13 @@ fn print(report: &Report, out: &Path) -> std::io::Result<()> {
         report.game,
         plural(report.events, "event"),
         plural(report.players, "player"),
-        if report.quick { "no findings looked for".into() } else { plural(report.findings.len() as u64, "finding") }
+        if report.quick { "no findings looked for".into() } else { plural(report.faults().count() as u64, "finding") }
     )?;
     for finding in playheat_dashboards::text::headlines(report, FINDINGS_SHOWN) {
         say!("  {:<7}{}", format!("{:?}", finding.severity).to_lowercase(), finding.title)?;
+    }
+    for better in playheat_dashboards::text::improvements(report).take(FINDINGS_SHOWN) {
+        say!("  better {}", better.title)?;
     }
     say!("Report: {}", std::path::absolute(out.join("index.html"))?.display())?;
     Ok(())

@@ -19,6 +19,8 @@ document.querySelector(".skip")?.addEventListener("click", (event) => {
 /** Applies the filters without losing the place on the map. @param {HTMLFormElement} form */
 function filter(form) {
   const level = new FormData(form).get("level");
+  // Going back brings the page as it was left, with the choices that led away from it.
+  addEventListener("pageshow", (event) => event.persisted && form.reset());
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     const chosen = [...new FormData(form)].filter(([, value]) => value !== "");

@@ -1,6 +1,7 @@
 // A map that can be zoomed, moved and read, by pointer or keyboard.
 
 import { current, write } from "./address.js";
+import { placeBadges } from "./badges.js";
 
 /** @typedef {[number, number]} Point From 0 to 1, across and down the map. */
 /**
@@ -150,10 +151,13 @@ export class Viewer {
     // Not "change": a map that lacks its neighbour's layer has its first one checked already.
     this.layers.forEach((layer) => layer.addEventListener("click", () => write(this.#key("layer"), layer.value)));
     root.addEventListener("click", (event) => {
-      const { zoom, spot } = /** @type {HTMLElement} */ (event.target).closest("button")?.dataset ?? {};
+      const target = /** @type {HTMLElement | SVGElement} */ (event.target);
+      const { zoom, spot } = target.dataset;
       if (zoom) this.#zoom(Number(zoom));
-      if (!spot) return;
-      write(this.#key("spot"), spot === current(this.#key("spot")) ? null : spot);
+      if (!spot || (event.detail > 0 && this.#dragged >= DRAG_PIXELS)) return;
+      // The map is clicked before it is zoomed, so only a hotspot's number closes it.
+      const closes = target instanceof HTMLButtonElement && spot === current(this.#key("spot"));
+      write(this.#key("spot"), closes ? null : spot);
       this.#find(".detail:not(:empty)")?.scrollIntoView({ block: "nearest" });
     });
     stage.addEventListener("focusin", (event) => this.#focus(/** @type {HTMLElement} */ (event.target)));
@@ -270,6 +274,7 @@ export class Viewer {
     const { zoom, size, left, top } = this.#view();
     this.sheet.style.cssText = `left:${left}px;top:${top}px;width:${size[0]}px;height:${size[1]}px`;
     this.stage.classList.toggle("zoomed", zoom > 1);
+    placeBadges(this.sheet, size, { left, top, width: this.stage.clientWidth, height: this.stage.clientHeight });
     const layer = this.layers.find((layer) => layer.value === current(this.#key("layer"))) ?? this.layers[0];
     if (layer) layer.checked = true;
     if (layer && layer !== this.#shown) this.#show(layer);
@@ -282,6 +287,8 @@ export class Viewer {
     detail.dataset.spot = spot;
     for (const button of this.sheet.querySelectorAll("button"))
       button.ariaPressed = String(button.dataset.spot === spot);
+    for (const outline of this.sheet.querySelectorAll("polygon"))
+      outline.classList.toggle("open", outline.dataset.spot === spot);
     const article = document.getElementById(`hotspot-${spot}`);
     detail.replaceChildren(...[...(article?.children ?? [])].map((child) => child.cloneNode(true)));
   }

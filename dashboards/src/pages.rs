@@ -93,10 +93,23 @@ impl<'r> Pages<'r> {
             noun => if drawn.is_some_and(|map| map.fails > 0) { "loss" } else { "death" },
             cards => value(self.cards.iter().filter(|card| here(card.finding)).collect::<Vec<_>>()),
             leads => value(report.leads.iter().filter(|lead| here(lead)).map(|lead| Card::new(report, lead)).collect::<Vec<_>>()),
+            better => better(report, Some(&level.level)),
             sheets => pictures::sheets_of(level).map(sheet).collect::<Value>(),
             can_have_image => drawn.is_some_and(|map| !map.sheet.frame.is_strip()),
             has_image => drawn.is_some_and(|map| map.sheet.image.is_some()),
         }
+    }
+}
+
+/// What was fixed or got better, and what is neither found nor fixed: on one level, or on any.
+fn better(report: &Report, level: Option<&String>) -> Value {
+    let here = |own: &Option<String>| level.is_none() || own.as_ref() == level;
+    let fixes = report.fixed.iter().flatten().chain(&report.fixes).filter(|fix| here(&fix.level));
+    let improvements = text::improvements(report).filter(|finding| here(&finding.level));
+    context! {
+        fixes => value(fixes.collect::<Vec<_>>()),
+        improvements => value(improvements.map(|finding| Card::new(report, finding)).collect::<Vec<_>>()),
+        unverified => value(report.unverified.iter().flatten().filter(|one| here(&one.level)).collect::<Vec<_>>()),
     }
 }
 
@@ -137,6 +150,7 @@ fn overview(report: &Report, table: &Report, cards: &[Card<'_>]) -> Result<Value
     let urgent = cards.iter().take(TOP_FINDINGS).take_while(|card| card.finding.severity != Severity::Low).count();
     Ok(context! {
         quality => value(quality),
+        better => better(report, None),
         likely_mapping => report.reading.as_ref().map(Reading::likely_mapping),
         top => value(&cards[..urgent]),
         rest => value(&cards[urgent..cards.len().min(TOP_FINDINGS + LISTED_FINDINGS)]),

@@ -28,6 +28,7 @@ static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
     let templates = embedded![
         "base.html",
         "parts.html",
+        "better.html",
         "index.html",
         "tables.html",
         "reading.html",
@@ -58,9 +59,19 @@ static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
     environment.add_filter("tally", move |count: Option<u64>| count.map_or_else(blank, words::count));
     environment.add_filter("plain", |number: f64| number.to_string());
     environment.add_filter("release", |version: &str| format!("{}={version}", playheat_tuning::VERSION_TAG));
+    environment.add_filter("named", |release: &str| match release.split_once('=') {
+        Some((playheat_tuning::VERSION_TAG, "0")) => "the game's own tuning".to_owned(),
+        Some((playheat_tuning::VERSION_TAG, version)) => format!("tuning {version}"),
+        _ => format!("build {release}"),
+    });
     environment.add_filter("plural", |count: u64, noun: &str| words::plural(count, noun));
     environment.add_filter("level", |name: &str| words::level(name));
     environment.add_filter("encoded", encoded);
+    environment.add_filter("worded", crate::text::worded);
+    environment.add_filter("prose", prose);
+    environment.add_filter("signed", |number: f64| {
+        format!("{}{}", if number < 0.0 { '\u{2212}' } else { '+' }, words::number(number.abs()))
+    });
     // Safe as it is: the path is made of slugs, and the query is percent-encoded.
     environment.add_filter("link", |path: &str, root: Value| {
         let part = |name| root.get_attr(name).map(|part| part.to_string());
@@ -68,6 +79,19 @@ static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
     });
     environment
 });
+
+/// Our own sentences, whose names of fields and settings stand between backticks.
+fn prose(text: &str) -> Value {
+    let escaped = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;");
+    let (mut html, mut rest) = (String::new(), escaped.as_str());
+    while let Some((plain, (code, after))) =
+        rest.split_once('`').and_then(|(plain, on)| Some((plain, on.split_once('`')?)))
+    {
+        html.extend([plain, "<code>", code, "</code>"]);
+        rest = after;
+    }
+    Value::from_safe_string(html + rest)
+}
 
 /// For a URL's query.
 pub fn encoded(text: &str) -> String {

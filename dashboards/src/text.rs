@@ -3,9 +3,10 @@
 use std::{borrow::Cow, fmt::Write};
 
 use playheat_analyze::{
-    report::{Finding, Level, Map, MapKind, Rate, Report, Status},
+    report::{Finding, Fixed, Level, Map, MapKind, Rate, Report, Status},
     words::{count, percent, plural},
 };
+use rayon::prelude::*;
 use serde::Serialize;
 
 const SUMMARY_FINDINGS: usize = 10;
@@ -35,12 +36,12 @@ pub fn map_text(kind: MapKind, map: &Map) -> MapText {
         ),
         MapKind::Change if map.fails > 0 => (
             "Change",
-            "Orange has more losses per try than before, and blue fewer.",
-            "Change in losses per 100 tries",
+            "Orange places end more tries than before, and blue ones fewer. Only changes beyond chance are coloured.",
+            if map.per_pass { "Change in losses per 100 passes" } else { "Change in losses per 100 tries" },
             "loss",
         ),
         MapKind::Events => {
-            ("Events", "Where the events that --where asks for happened.", "Events near each point", "event")
+            ("Events", "Where the events of the chosen type happened.", "Events near each point", "event")
         }
         MapKind::Deaths => (
             "Deaths",
@@ -71,8 +72,8 @@ pub fn map_text(kind: MapKind, map: &Map) -> MapText {
         }
         MapKind::Change => (
             "Change",
-            "Orange has more deaths per try than before, and blue fewer.",
-            "Change in deaths per 100 tries",
+            "Orange places are deadlier than before, and blue ones safer. Only changes beyond chance are coloured.",
+            if map.per_pass { "Change in deaths per 100 passes" } else { "Change in deaths per 100 tries" },
             "death",
         ),
     };
@@ -103,9 +104,26 @@ pub(crate) fn markdown_text(text: &str) -> String {
     escaped.replace("://", ":\\/\\/")
 }
 
-/// The findings that are not part of another, worst first.
+/// The faults that are not part of another, worst first.
 pub fn roots(report: &Report) -> impl Iterator<Item = &Finding> {
-    report.findings.iter().filter(|finding| finding.part_of.is_none())
+    report.faults().filter(|finding| finding.part_of.is_none())
+}
+
+pub fn improvements(report: &Report) -> impl Iterator<Item = &Finding> {
+    report.findings.iter().filter(|finding| !finding.is_fault())
+}
+
+/// One of a report's filters, for a reader. A period that ends at midnight ends on the day before.
+pub(crate) fn worded(filter: &str) -> String {
+    let day = |word: &str| filter.strip_prefix(word)?.strip_suffix("T00:00:00Z")?.parse::<chrono::NaiveDate>().ok();
+    let until = day("until ").and_then(|day| day.pred_opt()).map(|day| format!("to {day}"));
+    until.or(day("since ").map(|day| format!("from {day}"))).unwrap_or(filter.trim_start_matches("tags.").to_owned())
+}
+
+fn json(report: &Report) -> String {
+    let maps: Vec<&Map> = crate::pictures::sheets(report).flat_map(|sheet| sheet.maps.values()).collect();
+    maps.into_par_iter().filter(|map| map.peak.get().is_none()).for_each(|map| drop(map.field()));
+    serde_json::to_string_pretty(report).expect("a report's keys are all text") + "\n"
 }
 
 /// The worst `most` of those, and any other about the logging, since all the figures rest on that.
@@ -121,7 +139,7 @@ pub(crate) const FILES: [(&str, Writer); 4] = [
     ("summary.md", summary),
     ("levels.csv", levels_csv),
     ("suggested-tuning.toml", |report| report.tuning.file.clone()),
-    ("report.json", |report| serde_json::to_string_pretty(report).expect("a report's keys are all text") + "\n"),
+    ("report.json", json),
 ];
 
 fn summary(report: &Report) -> String {
@@ -132,14 +150,15 @@ fn summary(report: &Report) -> String {
     let _ = write!(text, "{players}, {sessions}, {events}.");
     text.extend(report.builds.advice.iter().map(|build| format!(" Advice is about build {}.", markdown_text(build))));
     text.extend(report.tuning.advice.iter().map(|version| format!(" Advice is about tuning {version}.")));
-    text.extend(report.filters.iter().map(|filter| format!(" Only {}.", markdown_text(filter))));
+    text.extend(report.filters.iter().map(|filter| format!(" Only {}.", markdown_text(&worded(filter)))));
     text += "\n\n## What to fix first\n\n";
     for (number, finding) in (1..).zip(headlines(report, SUMMARY_FINDINGS)) {
         let _ = writeln!(
             text,
-            "{number}. **{:?}{}.** {} {}",
+            "{number}. **{:?}{}{}.** {} {}",
             finding.severity,
             finding.status.map_or("", |status| if status == Status::New { ", new" } else { ", persisting" }),
+            finding.about.as_ref().map_or_else(String::new, |about| format!(", in {}", markdown_text(about))),
             markdown_text(&finding.title),
             markdown_text(&finding.action.text)
         );
@@ -151,18 +170,20 @@ fn summary(report: &Report) -> String {
         all if all > shown => text += &format!("\n{} more are in index.html.\n", all - shown),
         _ => {}
     }
-    if let Some(fixed) = report.fixed.as_ref().filter(|fixed| !fixed.is_empty()) {
-        text += "\n## Fixed since the last report\n\n";
-        text.extend(fixed.iter().map(|fixed| format!("- {}\n", markdown_text(&fixed.title))));
-    }
+    let told = |fix: &Fixed| format!("{} {}", fix.title, fix.story.as_ref().map_or("", |story| &story.text));
+    let better = improvements(report).map(|better| better.title.clone()).chain(report.fixes.iter().map(told));
+    let unverified = report.unverified.iter().flatten().map(|one| format!("{} {}", one.title, one.reason));
+    text += &list("Fixed since the last report", report.fixed.iter().flatten().map(told));
+    text += &(list("What got better", better) + &list("Not yet verified", unverified));
     let mut worst: Vec<&Level> = report.levels.iter().collect();
     worst.sort_by_key(|level| std::cmp::Reverse((level.quits, level.deaths)));
     let winnable = report.levels.iter().any(|level| level.completion_rate.is_some());
-    text += match winnable {
-        true => {
-            "\n## Levels that lose the most players\n\n| Level | Players | Deaths | Completion | Quits |\n|---|--:|--:|--:|--:|\n"
-        }
-        false => "\n## Levels\n\n| Level | Players | Deaths |\n|---|--:|--:|\n",
+    let about = report.about.as_ref().map_or_else(String::new, |about| format!(", in {}", markdown_text(about)));
+    text += &match winnable {
+        true => format!(
+            "\n## Levels that lose the most players{about}\n\n| Level | Players | Deaths | Completion | Quits |\n|---|--:|--:|--:|--:|\n"
+        ),
+        false => format!("\n## Levels{about}\n\n| Level | Players | Deaths |\n|---|--:|--:|\n"),
     };
     for level in worst.into_iter().take(SUMMARY_FINDINGS) {
         let _ =
@@ -178,6 +199,12 @@ fn summary(report: &Report) -> String {
         text.push('\n');
     }
     text
+}
+
+/// Nothing, if it has no items.
+fn list(heading: &str, items: impl Iterator<Item = String>) -> String {
+    let items: String = items.map(|item| format!("- {}\n", markdown_text(item.trim_end()))).collect();
+    if items.is_empty() { items } else { format!("\n## {heading}\n\n{items}") }
 }
 
 fn levels_csv(report: &Report) -> String {

@@ -40,8 +40,9 @@ struct Layer<'r> {
 #[derive(Serialize)]
 struct Spot<'r> {
     number: usize,
-    /// The centre and the width, in percents of the map.
-    place: [f32; 3],
+    /// The centre and the outline's corners, in percents of the map.
+    place: [f32; 2],
+    corners: Vec<[f32; 2]>,
     deaths: u64,
     cause: &'r str,
 }
@@ -70,9 +71,11 @@ pub fn describe<'r>(
         counts: counts_path(map),
     };
     let spot = |(number, hotspot): &(usize, &'r Hotspot)| {
-        let ([x, y], radius) = hotspot.circle;
-        let place = [x / frame.width as f32, y / frame.height as f32, 2.0 * radius / frame.width as f32];
-        Spot { number: *number, place: place.map(|share| 100.0 * share), deaths: hotspot.deaths, cause: &hotspot.cause }
+        let percents = |[x, y]: [f32; 2]| {
+            [x / frame.width as f32, y / frame.height as f32].map(|share| (1e4 * share).round() / 100.0)
+        };
+        let (place, corners) = (percents(hotspot.circle.0), hotspot.corners.iter().copied().map(percents).collect());
+        Spot { number: *number, place, corners, deaths: hotspot.deaths, cause: &hotspot.cause }
     };
     Some(Viewer {
         size: [frame.width, if frame.is_strip() { frame.width / STRIP_SHAPE } else { frame.height }],
@@ -84,11 +87,11 @@ pub fn describe<'r>(
     })
 }
 
-/// A layer's legend, and its value in squares of about one blob: the exact count where it is of events.
+/// A layer's legend, and its value in squares of about one blob: the exact count where it is of events, else the highest.
 pub fn counts(kind: MapKind, map: &Map, heat: &Coloured) -> String {
     let (frame, text) = (&map.sheet.frame, map_text(kind, map));
     let side = (2.0 * frame.sigma()).round().max(6.0) as usize;
-    let (across, down) = (frame.width.div_ceil(side), frame.height.div_ceil(side));
+    let across = frame.width.div_ceil(side);
     let mut values: BTreeMap<usize, f64> = BTreeMap::new();
     if let Heat::Events(grid) = &map.heat {
         for (pixel, events) in grid.entries() {
@@ -96,11 +99,12 @@ pub fn counts(kind: MapKind, map: &Map, heat: &Coloured) -> String {
                 f64::from(events);
         }
     } else {
-        let centre = |cell: usize| [cell % across, cell / across].map(|at| (at as f32 + 0.5) * side as f32);
-        let sampled = (0..across * down).map(|cell| (cell, f64::from(heat.field.sample(centre(cell)))));
-        values.extend(
-            sampled.filter(|(_, value)| value.abs() >= 0.005).map(|(cell, value)| (cell, words::rounded(value, 2))),
-        );
+        // A hazard may be narrower than a square, and its figure is the one that matters.
+        for (pixel, value) in heat.field.values.iter().enumerate().filter(|(_, value)| value.abs() >= 0.005) {
+            let highest = values.entry(pixel / frame.width / side * across + pixel % frame.width / side).or_default();
+            *highest = if f64::from(value.abs()) > highest.abs() { f64::from(*value) } else { *highest };
+        }
+        values.values_mut().for_each(|value| *value = words::rounded(*value, 2));
     }
     let unit = format!("{}{}", text.unit, if heat.per_tries { ", per 100 tries" } else { "" });
     let colour = |step: usize| format!("#{:08x}", u32::from_be_bytes(heat.palette[step]));

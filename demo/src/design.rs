@@ -148,7 +148,7 @@ impl Level {
         steps.map(|piece| if let Thing::Step { rise } = piece.thing { rise } else { 0.0 }).sum()
     }
 
-    pub(crate) fn widen_hazards(&mut self, by: f32) {
+    pub fn widen_hazards(&mut self, by: f32) {
         for piece in &mut self.pieces {
             if let Thing::Gap { width } | Thing::Spikes { width } = &mut piece.thing {
                 *width = (*width + by).max(0.3);

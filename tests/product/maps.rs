@@ -22,8 +22,8 @@ fn map(report: &Report, kind: MapKind) -> &Map {
     &report.levels[0].maps[&kind]
 }
 
-fn value_at(map: &Map, [x, y]: [f32; 2]) -> f32 {
-    map.heat.field(&map.sheet.frame).sample(map.sheet.frame.spot([x, y, 0.0]).pixel().unwrap())
+pub fn value_at(map: &Map, [x, y]: [f32; 2]) -> f32 {
+    map.field().sample(map.sheet.frame.spot([x, y, 0.0]).pixel().unwrap())
 }
 
 fn hottest(map: &Map) -> [f64; 2] {

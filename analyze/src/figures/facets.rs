@@ -19,6 +19,7 @@ pub fn of(names: &Names, survey: &Survey) -> Facets {
         texts.into_iter().map(str::to_owned)
     };
     let builds = names.all_labels().map(|labels| labels.build).filter(|build| *build != NONE).collect();
+    let platforms = names.all_labels().map(|labels| labels.platform).filter(|platform| *platform != NONE).collect();
     let mut tags: BTreeMap<Id, BTreeSet<Id>> = BTreeMap::new();
     for (name, value) in names.all_labels().flat_map(|labels| &labels.tags) {
         tags.entry(*name).or_default().insert(*value);
@@ -27,6 +28,7 @@ pub fn of(names: &Names, survey: &Survey) -> Facets {
     Facets {
         builds: sorted(&builds).rev().take(MOST_VALUES).collect(),
         causes: sorted(&survey.causes).take(MOST_VALUES).collect(),
+        platforms: sorted(&platforms).take(MOST_VALUES).collect(),
         tags: tags.map(|(name, values)| (names.text(*name).to_owned(), sorted(values).collect())).collect(),
     }
 }

@@ -1,23 +1,21 @@
-//! Each level's figures, causes, checkpoints and hotspots.
+//! Each level's figures, causes and checkpoints.
 
-use std::{cmp::Reverse, collections::BTreeSet};
+use std::cmp::Reverse;
 
 use playheat_schema::{Kind, settings::Structure};
 use polars::prelude::{DataFrame, IntoLazy};
 use rayon::prelude::*;
 
-use super::{cause_name, maps, point};
+use super::{Mapper, cause_name};
 use crate::{
     frames::{Figure, Frames, LazyFrame, Query, Sums, col, differs, frame, key, lit},
     plan::{self, Plan},
-    report::{Cause, Checkpoint, Floor, Hotspot, Level, World},
+    report::{Cause, Checkpoint, Floor, Level, World},
     source::{Id, NONE},
     stats::{Rate, Ratio},
-    views::{Views, places::Place},
     words,
 };
 
-const MOST_HOTSPOTS: usize = 8;
 /// No one player reaches more.
 const MOST_CHECKPOINTS: usize = 10_000;
 
@@ -28,14 +26,11 @@ pub static FIRST_WINS: Figure =
 pub static WIN_SECONDS: Figure = Figure::by(&["level"], timed_wins);
 static WIN_TIMES: Figure = Figure::by(&["level"], timed_wins).histogram();
 static LIFE_TIMES: Figure =
-    Figure::by(&["level"], |frames| lives(frames)?.filter(col("died").and(col("picked"))).mean_of(col("seconds")))
-        .histogram();
-static DEATHS_PER_MINUTE: Figure = Figure::by(&["level"], |frames| {
-    lives(frames)?.ratio_of(col("died").and(col("picked")), col("seconds") / lit(60.0))
-});
-static DEATHS_PER_VISIT: Figure = Figure::by(&["level"], |frames| {
-    let is_new_visit = differs(1, &["player", "session", "level"]);
-    frames.tries_in(Structure::World)?.ratio_of(col("died").and(col("picked")), is_new_visit)
+    Figure::by(&["level"], |frames| lives(frames)?.filter(col("died")).mean_of(col("seconds"))).histogram();
+pub static DEATHS_PER_MINUTE: Figure =
+    Figure::by(&["level"], |frames| lives(frames)?.ratio_of(col("died"), col("seconds") / lit(60.0)));
+pub static DEATHS_PER_VISIT: Figure = Figure::by(&["level"], |frames| {
+    frames.tries_in(Structure::World)?.ratio_of(col("died"), differs(1, &["player", "session", "level"]))
 });
 /// By depth and not by name, since a run may take one of several branches.
 static SURVIVAL: Figure = Figure::by(&["level"], |frames| {
@@ -84,13 +79,13 @@ fn first_arrivals(frames: &Frames<'_>) -> DataFrame {
     frame!(for (player, level, name, before) in reached => { player: player, level: level, name: name, before: before })
 }
 
-pub fn all(plan: &Plan<'_>, views: &Views, named_places: &BTreeSet<usize>) -> Vec<Level> {
-    let summary = views.all();
+pub fn all(maps: &Mapper<'_>) -> Vec<Level> {
+    let (plan, summary) = (maps.plan, maps.views.all());
     let has_picked = |level: &plan::Level| {
         level.sheets.first().and_then(|sheet| summary.sheets.get(sheet)).is_some_and(|grids| grids.picked.drawn > 0)
     };
     let shown = plan.levels.par_iter().filter(|level| summary.counts(level.id).players > 0 || has_picked(level));
-    shown.map(|level| one(plan, views, level, named_places)).collect()
+    shown.map(|level| one(maps, level)).collect()
 }
 
 /// The level that nothing comes after: the last in the config's order, or else the last that was played.
@@ -102,16 +97,16 @@ pub fn is_last(plan: &Plan<'_>, level: &plan::Level) -> bool {
     }
 }
 
-fn one(plan: &Plan<'_>, views: &Views, level: &plan::Level, named_places: &BTreeSet<usize>) -> Level {
+fn one(maps: &Mapper<'_>, level: &plan::Level) -> Level {
+    let Mapper { plan, views, .. } = maps;
     let (counts, sums, structure) = (views.all().counts(level.id), &views.all().sums, plan.structure);
     let (by_player, winnable) = (!level.doubts.no_player, plan.is_winnable());
     let in_a_row = structure == Structure::Levels && by_player;
     let median = |figure| sums.histogram(figure, level.id)?.quantile(0.5).map(|value| words::rounded(value, 3));
     let visits = sums.get(&DEATHS_PER_VISIT, [level.id]);
     let tries_to_first_win = counts.tries_to_first_wins as f64 / counts.first_wins as f64;
-    let floor = |sheet: &usize| {
-        Some(Floor { floor: plan.sheets[*sheet].floor.clone()?.0, maps: maps::of_sheet(plan, views, *sheet) })
-    };
+    let floor =
+        |sheet: &usize| Some(Floor { floor: plan.sheets[*sheet].floor.clone()?.0, maps: maps.of_sheet(*sheet) });
     Level {
         level: level.name.clone(),
         role: level.settings.role,
@@ -137,23 +132,24 @@ fn one(plan: &Plan<'_>, views: &Views, level: &plan::Level, named_places: &BTree
         targets: level.settings.targets,
         causes: named(plan, sums.under(&CAUSES, [level.id])),
         checkpoints: checkpoints(plan, sums, level.id, counts.players),
-        maps: level.sheets.first().map(|sheet| maps::of_sheet(plan, views, *sheet)).unwrap_or_default(),
+        maps: level.sheets.first().map(|sheet| maps.of_sheet(*sheet)).unwrap_or_default(),
         floors: level.sheets.iter().filter_map(floor).collect(),
-        hotspots: hotspots(plan, views, level.id, named_places),
+        hotspots: maps.hotspots(level.id),
         judged_players: views.advice().counts(level.id).players,
         page: String::new(),
     }
 }
 
-pub fn world(plan: &Plan<'_>, views: &Views) -> Option<World> {
+pub fn world(maps: &Mapper<'_>) -> Option<World> {
+    let Mapper { plan, views, .. } = maps;
     (plan.structure == Structure::World).then(|| World {
         checkpoints: checkpoints(plan, &views.all().sums, NONE, views.all().players),
-        maps: plan.world_sheet.map(|sheet| maps::of_sheet(plan, views, sheet)).unwrap_or_default(),
+        maps: plan.world_sheet.map(|sheet| maps.of_sheet(sheet)).unwrap_or_default(),
     })
 }
 
 /// A game that writes `unknown` itself shares that row with deaths that have no cause.
-fn named(plan: &Plan<'_>, causes: Vec<(Id, Ratio)>) -> Vec<Cause> {
+pub(super) fn named(plan: &Plan<'_>, causes: Vec<(Id, Ratio)>) -> Vec<Cause> {
     let cause = |(cause, deaths): (Id, Ratio)| Cause { cause: cause_name(plan, cause), deaths: deaths.bottom() as u64 };
     let (unknown, mut named): (Vec<_>, Vec<_>) =
         causes.into_iter().map(cause).partition(|cause| cause.cause == "unknown");
@@ -169,35 +165,4 @@ fn checkpoints(plan: &Plan<'_>, sums: &Sums, level: Id, players: u64) -> Vec<Che
         Some(Checkpoint { name: plan.names.text(name).into(), reached: Rate::of(ratio.players.min(players), players)? })
     };
     reached.into_iter().filter_map(checkpoint).collect()
-}
-
-/// The places that stand out, and any that a finding names.
-fn hotspots(plan: &Plan<'_>, views: &Views, level: Id, named_places: &BTreeSet<usize>) -> Vec<Hotspot> {
-    let (view, places) = (views.all(), views.places.all.iter().enumerate().filter(|(_, place)| place.level == level));
-    let hotspot = |(number, place): (usize, &Place)| {
-        let (sheet, sample, deaths) = (&plan.sheets[place.sheet], view.samples.get(&number)?, view.deaths_at(number));
-        let (causes, risk) = (named(plan, view.causes_at(number)), view.risk_at(number, place));
-        Some(Hotspot {
-            at: point(plan, level, sample.centre())?,
-            radius: words::rounded(f64::from(place.peak.radius) / sheet.frame.pixels_per_unit(), 3),
-            deaths: deaths.bottom() as u64,
-            cause: causes.first()?.cause.clone(),
-            share: deaths.bottom() / view.counts(level).mapped_losses as f64,
-            players: deaths.players,
-            quits: deaths.touched,
-            risk: risk.map(|risk| risk.rate),
-            risk_per: if risk.is_some_and(|risk| risk.per_pass) { "pass" } else { "try" },
-            causes,
-            floor: sheet.floor.clone().map(|(name, _)| name),
-            close_up: String::new(),
-            place: number,
-            circle: (place.peak.centre, place.peak.radius),
-            trails: sample.trails.values().cloned().collect(),
-        })
-    };
-    let shown = places.filter(|(number, place)| place.peak.stands_out || named_places.contains(number));
-    let (mut hotspots, mut ranks): (Vec<_>, _) = (shown.filter_map(hotspot).collect(), 0..MOST_HOTSPOTS);
-    hotspots.sort_by_key(|hotspot| Reverse(hotspot.deaths));
-    hotspots.retain(|hotspot| ranks.next().is_some() || named_places.contains(&hotspot.place));
-    hotspots
 }

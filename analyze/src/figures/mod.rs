@@ -3,10 +3,13 @@
 pub mod complexity;
 pub mod experiments;
 pub mod facets;
+mod hotspots;
 pub mod levels;
 mod maps;
 pub mod tables;
 pub mod threats;
+
+pub use maps::Mapper;
 
 use crate::{
     plan::Plan,

@@ -1,10 +1,11 @@
 //! What a rule gives: effects that are large enough to matter, each with its p-value and cost.
 
-use super::FindingKind;
+use super::{FindingKind, rules::Metric, story::Goal};
 use crate::{
     report::{Action, Bar, Chart, Finding, Point, Severity},
     source::Id,
     stats::Rate,
+    verdict::Change,
 };
 
 /// How many things a rule looked at, and those whose size matters.
@@ -50,6 +51,13 @@ pub struct Candidate {
     pub cost: Cost,
     pub p: f64,
     pub players: u64,
+    /// What will show whether it is fixed. With no goal, the figure must fall by a third.
+    pub metric: Option<(Metric, Option<Goal>)>,
+    /// The levels that the metric is read on, if not just its own.
+    pub levels: Vec<Id>,
+    /// For a change between releases: its verdict, and the later one's place in the timeline.
+    pub change: Option<Change>,
+    pub release: Option<usize>,
 }
 
 impl Candidate {
@@ -61,6 +69,8 @@ impl Candidate {
             subject: None,
             at: None,
             title,
+            about: None,
+            story: None,
             evidence: Default::default(),
             action: Action { text: advice.into(), ..Action::default() },
             players_lost: 0,
@@ -70,8 +80,18 @@ impl Candidate {
             status: None,
             chart: Chart::default(),
             place: None,
+            followed: Default::default(),
         };
-        Self { kind, finding, level: None, cost: Cost::default(), p: 1.0, players: 0 }
+        let (level, cost, metric, levels, change, release) = Default::default();
+        Self { kind, finding, level, cost, p: 1.0, players: 0, metric, levels, change, release }
+    }
+
+    pub fn fixed_when(self, metric: Metric, goal: Goal) -> Self {
+        Self { metric: Some((metric, Some(goal))), ..self }
+    }
+
+    pub fn fixed_when_lower(self, metric: Metric) -> Self {
+        Self { metric: Some((metric, None)), ..self }
     }
 
     pub fn on(self, level: impl Into<Option<Id>>) -> Self {

@@ -2,16 +2,24 @@
 
 use playheat_schema::settings::{Knob, Raises, Structure, Thresholds};
 
-use super::candidate::{Candidate, Cost};
+use super::{
+    Followed,
+    candidate::{Candidate, Cost},
+    story::{Gauge, Goal},
+};
 use crate::{
     figures::{self, experiments::Experiment},
     frames::{Figure, LevelCounts},
+    heat::shape::At,
     plan::{Level, Plan},
     report::Point,
     source::{Id, InputCounts, NONE},
     stats::{Ratio, median},
     tune::{Steering, rounded_knob},
-    views::{View, Views, places::Place},
+    views::{
+        View, Views,
+        places::{KeptPlace, Place},
+    },
     words,
 };
 
@@ -25,7 +33,7 @@ pub struct Evidence<'a> {
     pub steering: &'a Steering<'a>,
     pub input: InputCounts,
     pub limits: &'a Thresholds,
-    /// Of the release that advice is about.
+    /// Of the release that is being judged.
     pub view: &'a View,
     pub players: u64,
     /// The levels that were played, in order.
@@ -37,11 +45,11 @@ impl<'a> Evidence<'a> {
     pub fn new(
         plan: &'a Plan<'a>,
         views: &'a Views,
+        view: &'a View,
         experiments: &'a [Experiment],
         steering: &'a Steering<'a>,
         input: InputCounts,
     ) -> Self {
-        let view = views.advice();
         let levels: Vec<_> = plan.levels.iter().filter(|level| view.counts(level.id).players > 0).collect();
         let counts =
             levels.iter().map(|level| view.counts(level.id)).filter(|counts| counts.players >= LEAST_FOR_USUAL);
@@ -55,6 +63,43 @@ impl<'a> Evidence<'a> {
         };
         let limits = &plan.settings.thresholds;
         Self { plan, views, experiments, steering, input, limits, view, players: view.players, levels, usual_loss }
+    }
+
+    pub fn of(&self, view: &'a View) -> Self {
+        Self::new(self.plan, self.views, view, self.experiments, self.steering, self.input)
+    }
+
+    /// The plan's knobs and time limits are those of the advised tuning, and say nothing about another's figures.
+    pub fn has_advised_tuning(&self) -> bool {
+        self.view.tag == self.views.advice().tag
+    }
+
+    pub fn followed(&self, candidate: &Candidate) -> Followed {
+        let (finding, timeline) = (&candidate.finding, self.views.timeline());
+        let release = timeline[candidate.release.unwrap_or_else(|| self.views.place_in_timeline(self.view))];
+        let view = if candidate.release.is_some() { release } else { self.view };
+        let measured = candidate.metric.clone().and_then(|(metric, goal)| {
+            let levels = candidate.levels.iter().chain(candidate.level.iter().filter(|_| candidate.levels.is_empty()));
+            let levels = levels.map(|level| self.name(*level).to_owned()).collect();
+            let gauge = Gauge { metric, levels, goal: Goal::AtMost(0.0) };
+            let first = gauge.read(self.plan, self.views, view)?;
+            Some((Gauge { goal: goal.unwrap_or(Goal::AtMost(first.own.value * 2.0 / 3.0)), ..gauge }, first))
+        });
+        let (gauge, first) = measured.unzip();
+        Followed {
+            kind: finding.kind.to_owned(),
+            level: finding.level.clone(),
+            subject: finding.subject.clone(),
+            title: finding.title.clone(),
+            gauge,
+            first,
+            found_in: view.label(self.plan).and(release.label(self.plan)).into_iter().collect(),
+            settings: self.plan.fingerprint.clone(),
+            players: self.views.all().players,
+            found: self.plan.end,
+            seen: self.plan.end,
+            is_fixed: false,
+        }
     }
 
     pub fn name(&self, id: Id) -> &'a str {
@@ -103,10 +148,9 @@ impl<'a> Evidence<'a> {
         [0, 1, 2].map(|axis| self.get(figure, [level, axis]).value())
     }
 
-    /// Where a point is on a level's first sheet, and how large that is.
-    pub fn pixel(&self, level: &Level, point: [Option<f64>; 3]) -> Option<([f32; 2], usize)> {
-        let frame = &self.plan.sheets[*level.sheets.first()?].frame;
-        Some((frame.spot(point.map(|axis| axis.unwrap_or(f64::NAN) as f32)).pixel()?, frame.width.max(frame.height)))
+    /// Where a point is on a level's plane.
+    pub fn on_plane(&self, level: &Level, point: [Option<f64>; 3]) -> Option<At> {
+        self.plan.grounds[*level.sheets.first()?].on_plane(point.map(|axis| axis.unwrap_or(f64::NAN) as f32))
     }
 
     /// For a fault of a whole level: the level's own quits, beyond the game's median.
@@ -125,11 +169,16 @@ impl<'a> Evidence<'a> {
     }
 
     pub fn places(&self) -> impl Iterator<Item = (usize, &'a Place)> + Clone {
-        self.views.places.all.iter().enumerate().filter(|(number, _)| self.view.samples.contains_key(number))
+        self.views.places.all.iter().enumerate().filter(|(number, _)| self.view.died_at(*number).is_some())
+    }
+
+    pub fn kept_place(&self, number: usize, view: &View) -> Box<KeptPlace> {
+        let places = &self.views.places;
+        Box::new(places.keep(self.plan, number, view.has_risk_per_pass(places.all[number].sheet)))
     }
 
     pub fn place_point(&self, number: usize) -> Option<Point> {
-        let centre = self.views.with_place(number)?.samples[&number].centre();
+        let centre = self.views.with_place(number)?.died_at(number)?.centre();
         figures::point(self.plan, self.views.places.all[number].level, centre)
     }
 
@@ -162,12 +211,16 @@ impl<'a> Evidence<'a> {
     pub fn by_response(&self, candidate: Candidate, level: &Level, harder: f64) -> Candidate {
         let measured = self.steering.slope(level).measured;
         let mut candidate = self.turn_knob(candidate, level, harder);
-        candidate.finding.action.text += if measured { " That step is by the response measured so far." } else { "" };
+        candidate.finding.action.text +=
+            if measured && self.has_advised_tuning() { " That step is by the response measured so far." } else { "" };
         candidate.fact("measured_response", measured)
     }
 
     /// `harder` is the factor on difficulty: below 1 eases the level.
     pub fn turn_knob(&self, mut candidate: Candidate, level: &Level, harder: f64) -> Candidate {
+        if !self.has_advised_tuning() {
+            return candidate;
+        }
         let Some((knob @ Knob { name, raises, .. }, value)) = level.settings.knob.as_ref().zip(level.knob_value) else {
             let (way, bounded) = (
                 if harder < 1.0 { "off" } else { "on" },

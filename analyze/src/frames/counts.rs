@@ -19,6 +19,10 @@ totals! {
         went_on = players_with("went_on"),
         /// Winners who went on or are gone.
         settled = players_with("settled"),
+        /// Players with a try before their first win.
+        newcomers = players_with("unwon"),
+        /// Players who will have quit unless they come back.
+        may_quit,
         quits, tries, wins, losses, deaths,
         /// Deaths, and fails that have a place.
         mapped_losses,
@@ -39,6 +43,8 @@ impl LevelCounts {
             ("deaths", col("died").and(col("picked"))),
             ("mapped_losses", col("mapped").and(col("picked"))),
             ("quits", col("quit")),
+            ("may_quit", col("may_quit")),
+            ("unwon", col("replay").not()),
             ("retried", col("earlier").gt(lit(0)).and(col("replay").not())),
             ("went_on", col("went_on")),
             ("settled", col("went_on").or(first_win().and(col("gone")))),

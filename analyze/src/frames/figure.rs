@@ -34,7 +34,7 @@ impl Figure {
         Self { is_histogram: true, ..self }
     }
 
-    fn id(&'static self) -> usize {
+    pub fn id(&'static self) -> usize {
         std::ptr::from_ref(self).addr()
     }
 }
@@ -74,15 +74,15 @@ pub fn key(id: Id, name: &str) -> Expr {
     lit(id).cast(DataType::UInt32).alias(name)
 }
 
-#[derive(Clone, Default)]
-struct Table {
+#[derive(Default)]
+struct Results {
     ratios: BTreeMap<Key, Ratio>,
     histograms: FxHashMap<Key, Histogram>,
 }
 
 /// Figures' results. Reading one that was not listed is a bug, and panics.
-#[derive(Clone, Default)]
-pub struct Sums(FxHashMap<usize, Table>);
+#[derive(Default)]
+pub struct Sums(FxHashMap<usize, Results>);
 
 fn padded(ids: &[Id], with: Id) -> Key {
     std::array::from_fn(|at| ids.get(at).copied().unwrap_or(with))
@@ -116,7 +116,7 @@ impl Sums {
     }
 
     pub fn merge(&mut self, other: Self) {
-        for (figure, Table { ratios, histograms }) in other.0 {
+        for (figure, Results { ratios, histograms }) in other.0 {
             let table = self.0.entry(figure).or_default();
             ratios.into_iter().for_each(|(key, ratio)| *table.ratios.entry(key).or_default() += ratio);
             histograms.into_iter().for_each(|(key, values)| table.histograms.entry(key).or_default().merge(values));

@@ -2,6 +2,7 @@
 
 use std::{fs, path::PathBuf};
 
+use playheat_schema::Kind;
 use polars::prelude::{BooleanChunked, ChunkApply, DataFrame, IntoColumn};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
@@ -11,6 +12,7 @@ use super::part::{self, TEXTS};
 use crate::{
     Error, Result, checked,
     columns::{self, File, frame, numbers},
+    filter::Uses,
     parts::Parts,
     plan::visits,
     source::{Id, NONE, Segments},
@@ -27,6 +29,8 @@ pub enum Table {
 
 /// Tables made under other settings are deleted past this many.
 const MOST_KEPT: usize = 4;
+/// Rises when the tables gain a column, so that older ones are made again.
+const LAYOUT: u32 = 2;
 
 #[derive(Default, Deserialize, Serialize)]
 struct Manifest {
@@ -54,7 +58,8 @@ fn with_ids(mut frame: DataFrame, ids: &[Id]) -> Result<DataFrame> {
 impl Kept {
     pub fn up_to_date(parts: &Parts<'_>, segments: &Segments, rules: &Rules) -> Result<Self> {
         let (names, count) = (parts.source.names(), segments.part_count());
-        let key = format!("{count} {} {:?} {}", parts.exclusion.key, parts.settings.repeat_within, rules.key(names));
+        let key =
+            format!("{LAYOUT} {count} {} {:?} {}", parts.exclusion.key, parts.settings.repeat_within, rules.key(names));
         let folder = segments.cache.join(format!("{:x}", xxh3_64(key.as_bytes())));
         // Updates take turns, or one would sweep away the other's files.
         let turn = fs::create_dir_all(&folder).and_then(|()| fs::File::create(folder.join("turn")));
@@ -146,6 +151,27 @@ impl Kept {
         let file = File::open(&self.path(checksum), checksum)
             .inspect_err(|_| drop(is_named().then(|| fs::remove_file(&manifest))));
         file?.frame(|name| !unwanted.contains(&name))
+    }
+
+    pub fn contexts(&self, parts: &Parts<'_>) -> Result<Uses> {
+        let add = |uses: &mut Uses, part| {
+            let tries = self.read(
+                part,
+                Table::Tries,
+                &["owner", "date", "over_at", "gone_at", "seconds", "health", "x", "y", "z"],
+            )?;
+            let ends = [
+                ("opened", "first_context", Kind::Start),
+                ("lost", "context", Kind::Death),
+                ("won", "context", Kind::Complete),
+            ];
+            for (flag, context, kind) in ends {
+                let flagged = numbers(&tries, context)?.zip(tries.column(flag)?.bool()?.iter());
+                flagged.filter(|(_, is)| *is == Some(true)).for_each(|(context, _)| uses.add(context, kind));
+            }
+            Ok(())
+        };
+        Ok(parts.fold(add)?.into_iter().fold(Uses::default(), Uses::merge))
     }
 
     pub fn read(&self, part: usize, table: Table, unwanted: &[&str]) -> Result<DataFrame> {

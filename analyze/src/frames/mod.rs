@@ -68,8 +68,10 @@ impl<'a> Frames<'a> {
         mask.iter_mut().zip(&part.tries).for_each(|(is_in, attempt)| *is_in &= has_sender(attempt));
         let selected = part.tries.iter().zip(&mask).filter_map(|(attempt, is_in)| is_in.then_some(attempt)).collect();
         let mut table = all.filter(&mask.into_iter().collect())?;
-        let picks = |(cause, name)| selection.picks_death(&Row { cause, name, ..Row::BLANK }, names);
-        let picked: BooleanChunked = numbers(&table, "cause")?.zip(numbers(&table, "name")?).map(picks).collect();
+        let picks =
+            |((cause, name), context)| selection.picks_death(&Row { cause, name, context, ..Row::BLANK }, names);
+        let ids = numbers(&table, "cause")?.zip(numbers(&table, "name")?).zip(numbers(&table, "context")?);
+        let picked: BooleanChunked = ids.map(picks).collect();
         table.with_column(picked.with_name("picked".into()).into_column())?;
         Ok(Self { plan, selection, part, table, selected, earlier: None, derived: RefCell::default() })
     }

@@ -2,6 +2,8 @@
 
 use playheat_schema::settings::{Bounds, Plane};
 
+use super::shape::At;
+
 /// A very wide level gets more pixels along it, but no more than a graphics card takes as one texture.
 const LONGEST_SIDE: f64 = 8_192.0;
 const MOST_CELLS: f64 = 40_000.0;
@@ -79,6 +81,32 @@ impl Frame {
             }
             _ => None,
         }
+    }
+
+    /// A point on the plane, unless it lacks a coordinate. A strip lies along zero.
+    #[inline]
+    pub(crate) fn on_plane(&self, world: [f32; 3]) -> Option<At> {
+        let point = [world[self.axes[0]], if self.is_strip() { 0.0 } else { world[self.axes[1]] }];
+        (!point[0].is_nan() && !point[1].is_nan()).then(|| point.map(f64::from))
+    }
+
+    /// Where a loss is shown, on the plane.
+    #[inline]
+    pub(crate) fn loss_point(&self, world: [f32; 3]) -> Option<At> {
+        let (pixel, [across, up]) = (self.loss_pixel(world)?, self.on_plane(world)?);
+        Some([across, if pixel[1] == self.height as f32 { self.bounds.bottom } else { up }])
+    }
+
+    #[inline]
+    pub(crate) fn pixel_at(&self, point: At) -> [f32; 2] {
+        self.pixel_from_plane(point).map(|axis| (axis as f32).clamp(-1e9, 1e9))
+    }
+
+    /// Half the map in one sample is no walk.
+    #[inline]
+    pub(crate) fn is_teleport(&self, from: At, to: At) -> bool {
+        let pixels = [0, 1].map(|axis| ((to[axis] - from[axis]) * self.scale[axis]).abs());
+        pixels[0].max(pixels[1]) > self.width.max(self.height) as f64 / 2.0
     }
 
     #[inline]

@@ -1,18 +1,20 @@
 //! What a map is made from. Its field is worked out when it is drawn, so a report of many levels stays small.
 
 use super::{Field, Frame, Grid};
-use crate::stats::z_for;
 
 /// A risk grid counts in this fraction of a death per pass.
 pub const RISK_UNIT: f64 = (1 << 30) as f64;
 /// Marks ground that was passed safely, as against ground that nobody reached.
 const PASSED_SAFELY: f32 = 1e-6;
 
-/// One build or arm of a change map.
+/// A change of less than this, in every 100, is only the fringe of a blob.
+const FAINTEST_CHANGE: f32 = 1.0;
+
+/// One build or arm of a change map. Its rate is the blur of `deaths`, over `tries`.
 #[derive(Clone, Debug)]
 pub struct Side {
     pub deaths: Grid,
-    /// What each death adds to the variance: more, where the same player died before.
+    /// Not read. Chance is ruled out place by place, before a map is made.
     pub variance: Grid,
     pub tries: f64,
 }
@@ -25,7 +27,7 @@ pub enum Heat {
     Traffic(Grid),
     /// Deaths by pixel, each weighted by one over the passes that ran its risk. The field is per 100 passes.
     Risk { weights: Grid, traffic: Grid },
-    /// The field is deaths per 100 tries, after less before, and zero where chance could explain the difference.
+    /// The field is the rate after less the rate before, in every 100.
     Change { before: Side, after: Side },
 }
 
@@ -47,20 +49,10 @@ impl Heat {
 }
 
 fn change(frame: &Frame, before: &Side, after: &Side) -> Field {
-    // A blob squared is a blob that is narrower by √2.
-    let (pixels, mut variance) = (frame.width * frame.height, before.variance.clone());
-    variance.merge(after.variance.clone(), pixels);
-    let variance = Field::blurred(&variance, [frame.width, frame.height], frame.sigma() / 2_f32.sqrt());
     let (old, mut field) = (Field::splat(frame, &before.deaths), Field::splat(frame, &after.deaths));
-    let lit = old.values.iter().zip(&field.values).filter(|(old, new)| *old + *new >= 1.0).count();
-    let blob_pixels = if frame.is_strip() { frame.sigma() } else { frame.sigma().powi(2) };
-    let z_needed = z_for(0.025 / f64::from(lit as f32 / blob_pixels).max(1.0)) as f32;
-    let [per_old, per_new] = [before, after].map(|side| 1.0 / side.tries as f32);
-    for ((value, old), variance) in field.values.iter_mut().zip(old.values).zip(variance.values) {
-        let gap = *value * per_new - old * per_old;
-        // Pooled, as if nothing had changed, and padded so that the fringe of a few deaths never passes.
-        let noise = (variance + 1.0) * (per_old * per_new);
-        *value = if gap * gap > z_needed * z_needed * noise { 100.0 * gap } else { 0.0 };
+    for (value, old) in field.values.iter_mut().zip(old.values) {
+        let gap = 100.0 * (*value / after.tries as f32 - old / before.tries as f32);
+        *value = if gap.abs() >= FAINTEST_CHANGE { gap } else { 0.0 };
     }
     field
 }

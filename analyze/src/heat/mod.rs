@@ -6,10 +6,13 @@ mod frame;
 mod grid;
 mod layer;
 mod map;
+pub(crate) mod paint;
 pub(crate) mod passes;
 pub(crate) mod peaks;
 mod placement;
+mod relief;
 pub(crate) mod routes;
+pub(crate) mod shape;
 mod tracer;
 pub(crate) mod walk;
 

@@ -24,6 +24,7 @@ pub use visits::Visits;
 
 use crate::{
     Request,
+    heat::Frame,
     source::{Id, Names, Remarks, Row},
     tries::{Rules, Try},
 };
@@ -60,6 +61,8 @@ pub struct Plan<'a> {
     pub doubts: GameDoubts,
     pub levels: Vec<Level>,
     pub sheets: Vec<Sheet>,
+    /// For each sheet, the frame that its events alone would give it. Places are found on these.
+    pub grounds: Vec<Frame>,
     pub world_sheet: Option<usize>,
     pub warnings: Vec<String>,
     /// The tags that are the player's choice.
@@ -71,6 +74,17 @@ pub struct Plan<'a> {
     pub tunings: Tunings<'a>,
     pub dda: Dda,
     pub quick: bool,
+    /// Of the settings and filters that figures depend on, but for the dates.
+    pub fingerprint: String,
+}
+
+fn fingerprint(settings: &Settings, request: &Request) -> String {
+    let Settings { structure, exclude, gone_after, repeat_within, thresholds, .. } = settings;
+    let text = format!(
+        "{:?}",
+        (structure, exclude, gone_after, repeat_within, thresholds, &request.build, &request.conditions)
+    );
+    format!("{:x}", xxhash_rust::xxh3::xxh3_64(text.as_bytes()))
 }
 
 impl<'a> Plan<'a> {
@@ -100,6 +114,7 @@ impl<'a> Plan<'a> {
             indexes: FxHashMap::default(),
             levels: Vec::new(),
             sheets: Vec::new(),
+            grounds: Vec::new(),
             world_sheet: None,
             warnings: Vec::new(),
             choices: settings.choices.iter().filter_map(|name| tag(name)).collect(),
@@ -109,6 +124,7 @@ impl<'a> Plan<'a> {
             dda: tunings.current().map(|tuning| tuning.values(&[], Some(&[])).dda).unwrap_or_default(),
             tunings,
             quick: request.quick,
+            fingerprint: fingerprint(settings, request),
             doubts: GameDoubts::new(&survey, &remarks, settings),
             remarks,
             survey,
@@ -154,7 +170,7 @@ impl<'a> Plan<'a> {
         if seen.origin_deaths > 0 && !origin_is_unset {
             let plane = extent.plane().unwrap_or(Plane::Xy);
             let mut origin = [0.0; 3];
-            origin[crate::heat::Frame::axes(plane)[2]] = f32::NAN;
+            origin[Frame::axes(plane)[2]] = f32::NAN;
             origin[1] = if plane == Plane::X { f32::NAN } else { origin[1] };
             extent.add(origin, false);
         }
@@ -166,6 +182,7 @@ impl<'a> Plan<'a> {
         let first = self.sheets.len();
         if mappable && self.survey.extents.contains_key(&id) {
             self.sheets.extend(drafting.sheets(image_size, &mut self.warnings));
+            self.grounds.extend(self.sheets[first..].iter().map(|sheet| drafting.ground(&sheet.frame)));
         }
         self.indexes.insert(id, self.levels.len());
         self.rules.depths.extend((self.structure == Structure::Runs).then_some((id, self.levels.len())));
@@ -186,7 +203,7 @@ impl<'a> Plan<'a> {
         let mapped = || self.levels.iter().filter(|level| !level.sheets.is_empty());
         let own_frame = |level: &Level| {
             let (frame, extent) = (self.sheets[level.sheets[0]].frame, &self.survey.extents[&level.id]);
-            crate::heat::Frame::new(frame.plane, extent.bounds(frame.plane, false).unwrap_or(frame.bounds), 1, 1.0)
+            Frame::new(frame.plane, extent.bounds(frame.plane, false).unwrap_or(frame.bounds), 1, 1.0)
         };
         if !sheets::share_coordinates(&mapped().map(own_frame).collect::<Vec<_>>()) {
             return;
@@ -204,6 +221,7 @@ impl<'a> Plan<'a> {
         sheet.image =
             shared_image.into_iter().find(|image| Some(&image.path) == self.settings.maps.image.as_ref()).cloned();
         let index = self.sheets.len();
+        self.grounds.push(sheet.frame);
         self.sheets.push(Sheet { has_places: false, ..sheet });
         self.levels.iter_mut().filter(|level| !level.sheets.is_empty()).for_each(|level| level.sheets.push(index));
         self.world_sheet = Some(index);

@@ -55,6 +55,14 @@ impl Drafting<'_> {
         [whole.clone()].into_iter().chain(floors).collect()
     }
 
+    /// The frame that the events would get with no `bounds` and no image.
+    pub fn ground(&self, shown: &Frame) -> Frame {
+        let y_down = self.settings.y_down.unwrap_or(shown.bounds.top < shown.bounds.bottom);
+        let bounds = self.extent.bounds(shown.plane, y_down).unwrap_or(shown.bounds);
+        let blob = self.settings.blob.unwrap_or_else(|| self.default_blob(shown.plane, bounds));
+        Frame::new(shown.plane, bounds, self.side, blob)
+    }
+
     /// Shrinks with the sixth root of the count, as the best kernel width in two dimensions does.
     fn default_blob(&self, plane: Plane, bounds: Bounds) -> f64 {
         let across = (bounds.right - bounds.left).abs();

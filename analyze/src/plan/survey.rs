@@ -12,7 +12,7 @@ use super::{Visits, extent::Extent, visits};
 use crate::{
     Result,
     columns::Totals,
-    filter::Selection,
+    filter::{Selection, Uses},
     parts::Parts,
     source::{Id, NONE, Names, Player},
 };
@@ -36,6 +36,7 @@ pub struct Survey {
     pub levels: FxHashMap<Id, Visits>,
     pub extents: FxHashMap<Id, Extent>,
     pub kinds: Kinds,
+    pub contexts: Uses,
     /// Selected players and first date by build.
     pub builds: BTreeMap<Id, (u64, Micros)>,
     /// The selected tags and values.
@@ -89,6 +90,7 @@ impl Survey {
                         extent.add(row.at, is_sample);
                     }
                     self.kinds.0 |= 1 << row.kind as u32;
+                    self.contexts.add(row.context, row.kind);
                     if row.is_listed_loss() {
                         self.causes.insert(row.cause);
                         extent.add_attacker(row.from);
@@ -99,7 +101,7 @@ impl Survey {
             }
         }
         let mut builds: BTreeMap<Id, Micros> = BTreeMap::new();
-        let (mut versions, version_tag) = (BTreeSet::new(), names.id(playheat_tuning::VERSION_TAG));
+        let (mut versions, version_tag) = (BTreeSet::new(), names.tag_named(playheat_tuning::VERSION_TAG));
         for (labels, date) in contexts.into_iter().map(|(context, date)| (names.labels(context), date)) {
             versions.extend(version_tag.map(|tag| (labels.build, labels.tag(tag))));
             builds.entry(labels.build).and_modify(|first| *first = date.min(*first)).or_insert(date);
@@ -125,6 +127,7 @@ impl Survey {
         other.builds.into_iter().for_each(|(build, seen)| self.add_build(build, seen));
         other.versions.into_iter().for_each(|(version, players)| *self.versions.entry(version).or_default() += players);
         self.kinds.0 |= other.kinds.0;
+        self.contexts = self.contexts.merge(other.contexts);
         self.causes.extend(other.causes);
         self.telegraphed.extend(other.telegraphed);
         self.tags.extend(other.tags);

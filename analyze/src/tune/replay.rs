@@ -1,10 +1,11 @@
 //! Dynamic difficulty, replayed over the recorded fights with the tuning that is in force now.
 
-use playheat_tuning::Fight;
+use playheat_schema::{Kind, settings::Preset};
+use playheat_tuning::{Dda, Fight};
 use polars::prelude::DataFrame;
 
 use crate::{
-    frames::{Figure, Frames, LazyFrame, Query, Sums, frame, lit},
+    frames::{Figure, Frames, LazyFrame, Query, Sums, col, frame, lit},
     plan::{Level, Plan},
     report::{Multipliers, Replay, ReplayLevel},
     stats::{Ratio, nearest},
@@ -16,7 +17,8 @@ const BINS_PER_UNIT: f64 = 10.0;
 static OVERALL: Figure = Figure::by(&["column"], means);
 static BY_LEVEL: Figure = Figure::by(&["column", "level"], means);
 static BINS: Figure = Figure::by(&["bin"], |frames| frames.derived(None, fights)?.share_of(lit(1.0)));
-pub static FIGURES: [&Figure; 3] = [&OVERALL, &BY_LEVEL, &BINS];
+static HEALTH_KNOWN: Figure = Figure::by(&[], |frames| frames.counted(col("won")).mean_of(col("health")));
+pub static FIGURES: [&Figure; 4] = [&OVERALL, &BY_LEVEL, &BINS, &HEALTH_KNOWN];
 
 fn means(frames: &Frames<'_>) -> Option<LazyFrame> {
     frames.derived(None, fights)?.means_of(&["multiplier", "at_min", "at_max"])
@@ -61,5 +63,15 @@ pub fn figures(plan: &Plan<'_>, sums: &Sums) -> Option<Replay> {
     };
     let (shares, levels) =
         (sums.under(&BINS, []).into_iter().map(share).collect(), plan.levels.iter().filter_map(level));
-    Some(Replay { min: plan.dda.min, max: plan.dda.max, shares, levels: levels.collect(), multipliers: all })
+    let logs_fights = [Kind::Damage, Kind::Kill].into_iter().any(|kind| plan.survey.kinds.contains(kind));
+    let is_meant = plan.settings.preset == Preset::Waves || plan.dda != Dda::default();
+    let has_fights = logs_fights || is_meant || sums.get(&HEALTH_KNOWN, []).top() > 0.0;
+    Some(Replay {
+        min: plan.dda.min,
+        max: plan.dda.max,
+        has_fights,
+        shares,
+        levels: levels.collect(),
+        multipliers: all,
+    })
 }

@@ -1,18 +1,18 @@
 //! Binning deaths and movement on every sheet that they fall on.
 
 use playheat_schema::Kind;
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::View;
+use super::places::Sample;
 use crate::{
     Result,
     columns::numbers,
     filter::Key,
-    frames::{Frames, Part, col},
-    heat::{Frame, Grid, Layer, Spot, passes::Movement, peaks::distance},
-    plan::{Level, Plan, Sheet},
+    frames::{Frames, col},
+    heat::{Frame, Grid, Layer, Spot, passes::Movement, shape::At},
+    plan::{Level, Sheet},
     source::Row,
+    stats::Ratio,
     tries::Try,
 };
 
@@ -28,9 +28,10 @@ pub struct SheetGrids {
     /// Movement samples are counted here, and drawn as the lines between them.
     pub samples: Layer,
     pub movement: Movement,
-    /// The deaths and tries that findings look at, and what each death adds to the variance of a count.
-    pub counted_deaths: Grid,
-    pub variance: Grid,
+    /// This and the counts are of the tries that findings look at.
+    pub sample: Sample,
+    /// Those tries by player, once the last pass has run.
+    pub tries: Ratio,
     pub counted_tries: u64,
     pub traced_tries: u64,
     /// Deaths, each weighted by one over the passes that ran its risk.
@@ -46,8 +47,8 @@ impl SheetGrids {
         self.picked.merge(other.picked, pixels);
         self.samples.merge(other.samples, pixels);
         self.movement.merge(other.movement, frame);
-        self.counted_deaths.merge(other.counted_deaths, pixels);
-        self.variance.merge(other.variance, pixels);
+        self.sample.merge(other.sample);
+        self.tries += other.tries;
         self.risk.merge(other.risk, pixels);
         self.fails += other.fails;
         self.counted_tries += other.counted_tries;
@@ -55,18 +56,38 @@ impl SheetGrids {
     }
 }
 
-/// A point of a path, in pixels, and its time in seconds.
-pub type Sample = ([f32; 2], f64);
+/// A point of a path, and its time in seconds.
+pub type Step = (At, f64);
 
 /// A try's way across a sheet. Only events that say where the player is count: a tell may carry its enemy's place.
 #[inline]
-pub fn path(attempt: &Try<'_>, level: &Level, sheet: &Sheet) -> impl DoubleEndedIterator<Item = Sample> {
+pub fn path(attempt: &Try<'_>, level: &Level, sheet: &Sheet) -> impl DoubleEndedIterator<Item = Step> {
     let is_player =
         |kind| matches!(kind, Kind::Position | Kind::Start | Kind::Spawn | Kind::Death | Kind::Fail | Kind::Complete);
     attempt.rows.iter().filter(move |row| is_player(row.kind) && row.level == level.id).filter_map(|row| {
         let point = Some(level.position(row)).filter(|point| sheet.holds(*point))?;
-        Some((sheet.frame.spot(point).pixel()?, row.time))
+        Some((sheet.frame.on_plane(point)?, row.time))
     })
+}
+
+/// The end of a path, from exactly `seconds` before it. Without times, its last leg.
+pub fn last_seconds(path: impl DoubleEndedIterator<Item = Step>, seconds: f64) -> Vec<Step> {
+    let mut tail: Vec<Step> = Vec::new();
+    let is_within = |tail: &[Step]| tail.len() == 1 || tail[0].1 - tail[tail.len() - 1].1 < seconds;
+    for step in path.rev() {
+        tail.push(step);
+        if !is_within(&tail) {
+            break;
+        }
+    }
+    tail.reverse();
+    if let ([(from, early), (to, late), ..], Some(&(_, end))) = (&tail[..], tail.last())
+        && end - early > seconds
+    {
+        let share = ((end - seconds - early) / (late - early)).clamp(0.0, 1.0);
+        tail[0].0 = [0, 1].map(|axis| from[axis] + (to[axis] - from[axis]) * share);
+    }
+    tail
 }
 
 type Sheets = FxHashMap<usize, SheetGrids>;
@@ -93,29 +114,27 @@ pub fn add_deaths(frames: &Frames<'_>, sheets: &mut Sheets) -> Result<()> {
     Ok(())
 }
 
-pub fn add_tries(frames: &Frames<'_>, sheets: &mut Sheets) {
-    let (plan, mut own_deaths) = (frames.plan, Vec::<(u32, usize, [f32; 2])>::new());
+/// Only all that `is_asked` for is drawn. Places are also looked for in a release that `is_compared`.
+pub fn add_tries(frames: &Frames<'_>, sheets: &mut Sheets, [is_asked, is_compared]: [bool; 2]) {
+    let plan = frames.plan;
     for attempt in &frames.selected {
         let (level, counted) = (plan.level(attempt.level), plan.counts_for_findings(attempt));
-        own_deaths.truncate(if own_deaths.last().is_some_and(|last| last.0 == attempt.player) {
-            usize::MAX
-        } else {
-            0
-        });
         for &index in &level.sheets {
             let (sheet, grids) = (&plan.sheets[index], sheets.entry(index).or_default());
-            let (frame, pixels) = (&sheet.frame, sheet.frame.width * sheet.frame.height);
+            let frame = &sheet.frame;
             grids.counted_tries += u64::from(counted);
             grids.traced_tries += u64::from(counted && attempt.sampled);
+            if counted && sheet.has_places && (is_asked || is_compared) {
+                grids.sample.add(frames, attempt, level, index, is_asked);
+            }
+            if !is_asked {
+                continue;
+            }
+            if attempt.sampled {
+                grids.movement.add(frame, path(attempt, level, sheet).map(|step| frame.pixel_at(step.0)), counted);
+            }
             if let Some(death) = frames.mapped_loss(attempt).filter(|death| sheet.holds(death.at)) {
                 grids.killers.add(frame, death.from);
-                if let Some(pixel) = frame.loss_pixel(level.position(death)).filter(|_| counted) {
-                    let earlier = own_deaths.iter().rev().filter(|other| other.1 == index).take(300);
-                    let repeats = earlier.filter(|other| distance(other.2, pixel) < 2.0 * frame.sigma()).count();
-                    grids.counted_deaths.add(frame.index(pixel), 1, pixels);
-                    grids.variance.add(frame.index(pixel), 2 * repeats as u32 + 1, pixels);
-                    own_deaths.push((attempt.player, index, pixel));
-                }
             }
             if attempt.quit {
                 let mut points = attempt.rows.iter().rev().map(|row| level.position(row));
@@ -146,46 +165,6 @@ pub fn add_events(frames: &Frames<'_>, session: &[Row], sheets: &mut Sheets, is_
             }
             for row in on_sheet.take_while(|_| picks).filter(|row| frames.selection.picks_event(row, plan.names)) {
                 sheets.entry(index).or_default().picked.add(&sheet.frame, level.position(row));
-            }
-        }
-    }
-}
-
-/// Tracing is slow, so a path is traced once for all the views that select it. By a bit for each view, and the sheet.
-#[derive(Default)]
-pub struct Paths(FxHashMap<(u32, usize), Movement>);
-
-impl Paths {
-    pub fn add(&mut self, plan: &Plan<'_>, part: &Part<'_>, selected: &[Vec<&Try<'_>>]) {
-        let mut next: Vec<_> = selected.iter().map(|tries| tries.iter().peekable()).collect();
-        for attempt in part.tries.iter().filter(|_| !plan.quick) {
-            let has_it = next.iter_mut().map(|tries| tries.next_if(|own| std::ptr::eq(**own, attempt)).is_some());
-            let (views, level) =
-                (has_it.rev().fold(0, |bits, has| bits << 1 | u32::from(has)), plan.level(attempt.level));
-            for &index in level.sheets.iter().filter(|_| views != 0 && attempt.sampled) {
-                let (sheet, movement) = (&plan.sheets[index], self.0.entry((views, index)).or_default());
-                let pixels = path(attempt, level, sheet).map(|sample| sample.0);
-                movement.add(&sheet.frame, pixels, plan.counts_for_findings(attempt));
-            }
-        }
-    }
-
-    pub fn merge(&mut self, other: Self, plan: &Plan<'_>) {
-        other
-            .0
-            .into_iter()
-            .for_each(|(key, more)| self.0.entry(key).or_default().merge(more, &plan.sheets[key.1].frame));
-    }
-
-    pub fn share_out(mut self, plan: &Plan<'_>, views: &mut [View]) {
-        self.0.par_iter_mut().for_each(|((_, sheet), movement)| movement.settle(&plan.sheets[*sheet].frame));
-        for ((bits, sheet), mut movement) in self.0 {
-            // Traffic and routes are drawn for the first view alone.
-            let near = movement.near.clone();
-            for (at, view) in views.iter_mut().enumerate().filter(|(at, _)| bits >> at & 1 == 1) {
-                let mut share = if at == 0 { std::mem::take(&mut movement) } else { Movement::default() };
-                share.near = near.clone();
-                view.sheets.entry(sheet).or_default().movement.merge(share, &plan.sheets[sheet].frame);
             }
         }
     }

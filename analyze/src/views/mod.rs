@@ -5,7 +5,8 @@ pub mod places;
 mod summary;
 
 pub use grids::SheetGrids;
-use places::Places;
+use places::{KeptPlace, Places, Tally};
+use rayon::prelude::*;
 pub use summary::View;
 
 use crate::{
@@ -19,13 +20,13 @@ use crate::{
     source::Id,
 };
 
-/// The figures to measure: of all that was asked for, of the release to advise on, and of those that are compared.
+/// The figures to measure: of all that was asked for, of the releases that are judged, and of those that are compared.
 #[derive(Default)]
 pub struct Wanted {
     pub asked: Vec<&'static Figure>,
     pub advised: Vec<&'static Figure>,
     pub compared: Vec<&'static Figure>,
-    /// Of the advised release too, once the others are known.
+    /// Of the judged releases too, once the others are known.
     pub later: Vec<&'static Figure>,
 }
 
@@ -36,8 +37,10 @@ pub struct Views {
     /// Each is before and after.
     builds: Option<[usize; 2]>,
     versions: Option<[usize; 2]>,
+    compared: Option<[usize; 2]>,
     /// The pair that change maps show.
     mapped: Option<[usize; 2]>,
+    timeline: Vec<usize>,
     pub places: Places,
     pub warnings: Vec<String>,
 }
@@ -53,6 +56,7 @@ impl Views {
         selection: &Selection,
         request: &Request,
         wanted: &Wanted,
+        kept: &[&KeptPlace],
     ) -> Result<Self> {
         let choice = Choice::of(plan, request)?;
         let mut narrowings = vec![choice.asked];
@@ -61,50 +65,48 @@ impl Views {
             known.unwrap_or_else(|| (narrowings.len(), narrowings.push(only)).0)
         };
         let advice = index_of(choice.advice);
-        let [builds, versions, mapped] =
-            [choice.builds, choice.versions, choice.mapped].map(|pair| Some(pair?.map(&mut index_of)));
+        let [builds, versions, compared, mapped] =
+            [choice.builds, choice.versions, choice.compared, choice.mapped].map(|pair| Some(pair?.map(&mut index_of)));
+        let timeline: Vec<usize> = choice.timeline.into_iter().map(index_of).collect();
+        let is_judged = |at: usize| at == advice || timeline.contains(&at);
         let narrowed = |only: &Narrowing| {
             let keys = [only.build.map(|id| (Key::Build, id)), only.tag.map(|(tag, id)| (Key::Tag(tag), id))];
             keys.into_iter().flatten().fold(selection.clone(), |all, (key, value)| all.with(key, value, plan.names))
         };
         let selections: Vec<Selection> = narrowings.iter().map(narrowed).collect();
         let mut views: Vec<View> = narrowings.iter().map(|only| View::of(only.build, only.tag)).collect();
+        views[0].is_asked = true;
 
-        let measure = |(views, paths): &mut (Vec<View>, grids::Paths), part| {
+        let measure = |views: &mut Vec<View>, part| {
             let mut players = parts.players(part)?;
-            let (part, mut sharers) = (Part::cut(&mut players, plan)?, Vec::new());
+            let part = Part::cut(&mut players, plan)?;
             views.resize_with(selections.len(), View::default);
             for (at, (view, selection)) in views.iter_mut().zip(&selections).enumerate() {
                 let frames = Frames::new(plan, selection, &part)?;
-                let lists = [(at == 0, &wanted.asked), (at == advice, &wanted.advised), (true, &wanted.compared)];
-                view.add_tries(
-                    &frames,
-                    lists.into_iter().filter(|list| list.0).flat_map(|list| list.1.clone()).collect(),
-                )?;
-                view.add_events(&frames, at == 0);
-                sharers.push(frames.selected);
+                let lists = [(at == 0, &wanted.asked), (is_judged(at), &wanted.advised), (true, &wanted.compared)];
+                let figures = lists.into_iter().filter(|list| list.0).flat_map(|list| list.1.clone());
+                view.add_tries(&frames, figures.collect())?;
+                view.add_events(&frames, at == 0, mapped.is_some_and(|pair| pair.contains(&at)));
             }
-            paths.add(plan, &part, &sharers);
             Ok(())
         };
-        let mut paths = grids::Paths::default();
-        for (more, more_paths) in parts.fold(measure)? {
+        for more in parts.fold(measure)? {
             views.iter_mut().zip(more).for_each(|(view, more)| view.merge(more, plan));
-            paths.merge(more_paths, plan);
         }
-        paths.share_out(plan, &mut views);
+        views[0].sheets.par_iter_mut().for_each(|(sheet, grids)| grids.movement.settle(&plan.sheets[*sheet].frame));
 
-        let is_narrowed = request.build.is_some() || request.baseline.is_some();
-        let places = Places::find(plan, &views[0], mapped.filter(|_| is_narrowed).map(|[before, _]| &views[before]));
-        let passes: Vec<_> = views.iter().map(|view| places::Pass::new(plan, view, &places)).collect();
+        let sides: Vec<&View> = mapped.into_iter().flatten().filter(|at| *at > 0).map(|at| &views[at]).collect();
+        let places = Places::find(plan, &views[0], &sides, kept);
+        let tally = Tally::new(plan, &views[0], &places);
         let measure_later = |more: &mut Vec<View>, part| {
             let mut players = parts.players(part)?;
             let part = Part::cut(&mut players, plan)?;
+            let passes = tally.passes(&part);
             more.resize_with(selections.len(), View::default);
             for (at, view) in more.iter_mut().enumerate() {
                 let mut frames = Frames::new(plan, &selections[at], &part)?;
-                frames.earlier = Some((&views[at].sums, passes[at].deaths(&frames, view)));
-                let mut figures = places::FIGURES.iter().chain(wanted.later.iter().filter(|_| at == advice));
+                frames.earlier = Some((&views[at].sums, tally.add(&frames, &passes, &views[at], view)));
+                let mut figures = places::FIGURES.iter().chain(wanted.later.iter().filter(|_| is_judged(at)));
                 figures.try_for_each(|figure| view.sums.measure(figure, &frames))?;
             }
             Ok(())
@@ -112,7 +114,7 @@ impl Views {
         for more in if plan.quick { Vec::new() } else { parts.fold(measure_later)? } {
             views.iter_mut().zip(more).for_each(|(view, more)| view.merge(more, plan));
         }
-        Ok(Self { views, advice, builds, versions, mapped, places, warnings: choice.warnings })
+        Ok(Self { views, advice, builds, versions, compared, mapped, timeline, places, warnings: choice.warnings })
     }
 
     pub fn all(&self) -> &View {
@@ -135,7 +137,32 @@ impl Views {
 
     /// The widest view in which anyone died at a place.
     pub fn with_place(&self, place: usize) -> Option<&View> {
-        self.views.iter().find(|view| view.samples.contains_key(&place))
+        self.views.iter().find(|view| view.died_at(place).is_some())
+    }
+
+    /// Oldest first. A game with one release has just that.
+    pub fn timeline(&self) -> Vec<&View> {
+        let releases = self.timeline.iter().map(|at| &self.views[*at]);
+        releases.chain(self.timeline.is_empty().then(|| self.advice())).collect()
+    }
+
+    /// The first release in the timeline that a view has tries of.
+    pub fn place_in_timeline(&self, view: &View) -> usize {
+        let is_in = |release: &&View| {
+            view.build.is_none_or(|_| release.build == view.build) && view.tag.is_none_or(|_| release.tag == view.tag)
+        };
+        self.timeline().iter().position(is_in).unwrap_or(self.timeline.len().saturating_sub(1))
+    }
+
+    /// What a view's figures are of, where there are several releases: `build 1.2` or `all builds`.
+    pub fn about(&self, plan: &Plan<'_>, view: &View) -> Option<String> {
+        let has_builds = self.timeline().iter().any(|release| release.build != self.all().build);
+        let all = || if has_builds { "all builds" } else { "all tuning versions" }.to_owned();
+        view.label(plan).or_else(|| (!self.timeline.is_empty()).then(all))
+    }
+
+    pub fn compared_pair(&self) -> Option<[&View; 2]> {
+        self.pair(self.compared)
     }
 
     pub fn mapped_pair(&self) -> Option<[&View; 2]> {
@@ -158,7 +185,8 @@ impl Views {
     /// The tuning versions that advice is about and that are compared, where there are several. 0 is the game's own.
     pub fn versions(&self, plan: &Plan<'_>) -> [Option<u32>; 3] {
         let number = |view: &View| Some(plan.names.text(view.tag?.1).parse().unwrap_or(0));
+        let is_one_of_several = self.versions.is_some();
         let [baseline, newest] = self.pair(self.versions).map_or([None, None], |pair| pair.map(number));
-        [number(self.advice()), baseline, newest]
+        [number(self.advice()).filter(|_| is_one_of_several), baseline, newest]
     }
 }

@@ -3,7 +3,7 @@
 use playheat_schema::time::Micros;
 use rustc_hash::FxHashMap;
 
-use super::{SheetGrids, grids, places::PlaceSample};
+use super::{SheetGrids, grids, places::PlaceSums};
 use crate::{
     Result,
     columns::Totals,
@@ -17,6 +17,8 @@ pub struct View {
     /// What it is narrowed to: a build, and within that a tuning version or an arm.
     pub build: Option<Id>,
     pub tag: Option<(Id, Id)>,
+    /// It is all that was asked for.
+    pub is_asked: bool,
     /// By type. Like `sessions` and `dates`, they are counted only for all that was asked for.
     pub events: FxHashMap<Id, u64>,
     pub sessions: u64,
@@ -25,8 +27,8 @@ pub struct View {
     pub levels: FxHashMap<Id, LevelCounts>,
     pub sums: Sums,
     pub sheets: FxHashMap<usize, SheetGrids>,
-    /// By deadly place.
-    pub samples: FxHashMap<usize, PlaceSample>,
+    /// By a place's number.
+    pub places: FxHashMap<usize, PlaceSums>,
 }
 
 impl View {
@@ -45,6 +47,19 @@ impl View {
         }
     }
 
+    /// As `--build` and `--baseline` take it: `1.2.0` or `tuning=3`.
+    pub fn key(&self, plan: &Plan<'_>) -> String {
+        let version = self.tag.map(|(_, version)| plan.names.text(version).parse::<u32>().unwrap_or(0));
+        version.map_or_else(|| self.name(plan), |version| format!("{}={version}", playheat_tuning::VERSION_TAG))
+    }
+
+    /// `build 1.2.0`, `tuning 3` or both. `None` if it is not narrowed.
+    pub fn label(&self, plan: &Plan<'_>) -> Option<String> {
+        let build = self.build.map(|build| format!("build {}", plan.names.text(build)));
+        let parts: Vec<String> = build.into_iter().chain(self.tag.map(|_| self.name(plan))).collect();
+        (!parts.is_empty()).then(|| parts.join(" with "))
+    }
+
     pub fn counts(&self, level: Id) -> LevelCounts {
         self.levels.get(&level).copied().unwrap_or_default()
     }
@@ -52,13 +67,13 @@ impl View {
     /// The level table, the death maps and `figures`.
     pub fn add_tries(&mut self, frames: &Frames<'_>, mut figures: Vec<&'static Figure>) -> Result<()> {
         LevelCounts::add_by_level(&mut self.levels, LevelCounts::by_player(frames))?;
-        figures.sort_by_key(|figure| std::ptr::from_ref(*figure));
-        figures.dedup_by_key(|figure| std::ptr::from_ref(*figure));
+        figures.sort_by_key(|figure| figure.id());
+        figures.dedup_by_key(|figure| figure.id());
         figures.into_iter().try_for_each(|figure| self.sums.measure(figure, frames))?;
         grids::add_deaths(frames, &mut self.sheets)
     }
 
-    pub(super) fn add_events(&mut self, frames: &Frames<'_>, is_asked: bool) {
+    pub(super) fn add_events(&mut self, frames: &Frames<'_>, is_asked: bool, is_compared: bool) {
         let mut players: Vec<u32> = frames.selected.iter().map(|attempt| attempt.player).collect();
         for (player, session) in frames.sessions() {
             let mut rows = session.rows.iter().filter(|row| frames.has(row)).peekable();
@@ -75,7 +90,7 @@ impl View {
         players.sort();
         self.players += players.chunk_by(u32::eq).count() as u64;
         if !frames.plan.quick {
-            grids::add_tries(frames, &mut self.sheets);
+            grids::add_tries(frames, &mut self.sheets, [is_asked, is_compared]);
         }
     }
 
@@ -93,7 +108,7 @@ impl View {
         self.sums.merge(other.sums);
         other.events.into_iter().for_each(|(name, events)| *self.events.entry(name).or_default() += events);
         other.levels.into_iter().for_each(|(level, counts)| self.levels.entry(level).or_default().add(counts));
-        other.samples.into_iter().for_each(|(place, sample)| self.samples.entry(place).or_default().merge(sample));
+        other.places.into_iter().for_each(|(place, sums)| self.places.entry(place).or_default().merge(sums));
         for (sheet, grids) in other.sheets {
             self.sheets.entry(sheet).or_default().merge(grids, &plan.sheets[sheet].frame);
         }

@@ -1,16 +1,18 @@
 //! The nightly run: a dated report that is compared with the last, announced, and kept for a while.
 
-mod marks;
 pub mod schedule;
 mod webhook;
 
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
-use playheat_analyze::report::Report;
+use playheat_analyze::{
+    report::{Followed, Report, Status},
+    words::plural,
+};
 use playheat_store::{Db, Game, Night, Turn};
 
-use crate::{Result, folder};
+use crate::{Result, folder, text::roots};
 
 #[derive(clap::Args, Clone)]
 #[group(id = "nightly-options")]
@@ -54,6 +56,19 @@ pub fn game_folder(reports: &Path, game: &Game) -> PathBuf {
     reports.join(folder::slug(&game.name))
 }
 
+fn headline(report: &Report) -> String {
+    let count = |status| roots(report).filter(|finding| finding.status == Some(status)).count();
+    let unverified = report.unverified.as_ref().map(Vec::len).filter(|count| *count > 0);
+    format!(
+        "{}. Findings: {} new, {} persisting, {} fixed{}.",
+        plural(report.players, "player"),
+        count(Status::New),
+        count(Status::Persisting),
+        report.fixed.as_ref().map_or(0, Vec::len),
+        unverified.map_or_else(String::new, |count| format!(", {count} unverified"))
+    )
+}
+
 /// A run that has the turn, and is on record as begun.
 pub struct Run<'a> {
     game: &'a Game,
@@ -92,15 +107,20 @@ impl<'a> Run<'a> {
         self.home.join(self.name())
     }
 
-    /// Marks findings as new or persisting, and lists the fixed ones, against the last report that is still there.
-    pub fn mark(&self, report: &mut Report) {
+    /// What the last report that is still there followed.
+    pub fn followed(&self) -> Vec<Followed> {
         let folders = self.earlier.iter().filter_map(|night| night.folder.as_ref());
         let mut texts = folders.filter_map(|name| std::fs::read(self.home.join(name).join("report.json")).ok());
-        marks::apply(report, &texts.find_map(|text| serde_json::from_slice(&text).ok()).unwrap_or_default());
+        texts.find_map(|text| Followed::from_report(&text)).unwrap_or_default()
+    }
+
+    #[deprecated = "give `followed` to `Analysis::nightly`, which also measures the findings that are gone"]
+    pub fn mark(&self, report: &mut Report) {
+        report.mark(&self.followed());
     }
 
     pub async fn finish(mut self, db: &mut Db, report: &Report) -> Result<()> {
-        (self.night.folder, self.night.summary) = (Some(self.name()), Some(marks::headline(report)));
+        (self.night.folder, self.night.summary) = (Some(self.name()), Some(headline(report)));
         self.record(db).await?;
         let link = self.options.dashboard_url.as_deref().filter(|url| !url.is_empty()).map(|url| {
             format!(

@@ -6,7 +6,7 @@ use playheat_analyze::report::{Report, Status};
 use playheat_store::Game;
 use serde_json::{Value, json};
 
-use super::{Options, marks};
+use super::{Options, headline};
 use crate::text::{markdown_text, roots};
 
 const FINDINGS: usize = 5;
@@ -20,7 +20,7 @@ pub fn summary(report: &Report) -> Vec<String> {
         format!("\u{2022} {:?}{new}: {}", finding.severity, finding.title)
     });
     let fixed = report.fixed.iter().flatten().take(FINDINGS).map(|fixed| format!("\u{2022} Fixed: {}", fixed.title));
-    [format!("{}: {}", report.game, marks::headline(report))].into_iter().chain(findings).chain(fixed).collect()
+    [format!("{}: {}", report.game, headline(report))].into_iter().chain(findings).chain(fixed).collect()
 }
 
 fn message(url: &str, lines: &[String], link: Option<&str>) -> Value {

@@ -26,7 +26,7 @@ fn scale(kind: MapKind, field: &Field, one: f32) -> Scale {
 
 impl Coloured {
     pub fn of(kind: MapKind, map: &Map) -> Self {
-        let field = map.heat.field(&map.sheet.frame);
+        let field = map.field();
         Self::new(map, scale(kind, &field, 1.0), field, false)
     }
 
@@ -34,8 +34,7 @@ impl Coloured {
     pub fn beside(kind: MapKind, own: (&Map, u64), other: Option<(&Map, u64)>) -> Self {
         let per_tries = !matches!(kind, MapKind::Risk | MapKind::Change);
         let rates = |(map, tries): (&Map, u64)| {
-            let (mut field, one) =
-                (map.heat.field(&map.sheet.frame), if per_tries { 100.0 / tries.max(1) as f32 } else { 1.0 });
+            let (mut field, one) = (map.field(), if per_tries { 100.0 / tries.max(1) as f32 } else { 1.0 });
             field.values.iter_mut().for_each(|value| *value *= one);
             (field, one)
         };

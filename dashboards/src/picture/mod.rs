@@ -97,10 +97,9 @@ impl<'s> Mount<'s> {
             panel.paint_heat(&mut canvas, &heat.field, &heat.scale, &heat.palette);
             map.routes.iter().try_for_each(|route| draw_route(&mut canvas, panel, route))?;
             self.draw_edge_marks(&mut canvas, panel, map)?;
-            let marked = hotspots.iter().filter(|_| matches!(kind, MapKind::Deaths | MapKind::Risk));
-            marked
-                .into_iter()
-                .try_for_each(|(number, hotspot)| self.draw_hotspot(&mut canvas, panel, *number, hotspot))?;
+            if matches!(kind, MapKind::Deaths | MapKind::Risk) {
+                self.draw_hotspots(&mut canvas, panel, hotspots)?;
+            }
         }
         let (text, footer) = (map_text(kind, map), canvas.size[1] - FOOTER);
         let shown: String = name.chars().take(56).collect();
@@ -130,19 +129,29 @@ impl<'s> Mount<'s> {
         canvas.encode()
     }
 
-    fn draw_hotspot(&self, canvas: &mut Canvas, panel: &Panel, number: usize, hotspot: &Hotspot) -> Result<()> {
-        let centre = panel.place(hotspot.circle.0);
-        if !panel.holds(centre) {
-            return Ok(());
+    fn draw_hotspots(&self, canvas: &mut Canvas, panel: &Panel, hotspots: &[(usize, &Hotspot)]) -> Result<()> {
+        let mut badges: Vec<(usize, At)> = Vec::new();
+        for (number, hotspot) in hotspots {
+            let corners = &hotspot.corners;
+            let ends = corners.iter().zip(corners.iter().cycle().skip(1));
+            ends.into_iter().try_for_each(|(from, to)| panel.line(canvas, [*from, *to], WHITE.into()))?;
+            let centre = panel.place(hotspot.circle.0);
+            let beside = |[right, down]: At| {
+                let along = |at: &At| at[0] * right + at[1] * down;
+                let placed = corners.iter().map(|corner| panel.place(*corner));
+                let corner = placed.max_by(|one, other| along(one).total_cmp(&along(other))).unwrap_or(centre);
+                [corner[0] + 8.0 * right, corner[1] + 8.0 * down]
+            };
+            let is_free = |at: &At| {
+                panel.holds(*at) && badges.iter().all(|(_, other)| (at[0] - other[0]).hypot(at[1] - other[1]) > 25.0)
+            };
+            let free = [[1.0, -1.0], [-1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]].map(beside).into_iter().find(is_free);
+            badges.extend(panel.holds(centre).then(|| (*number, free.unwrap_or(centre))));
         }
-        let radius = (f64::from(hotspot.circle.1) / self.sheet.frame.pixels_per_unit()
-            * pixels_per_unit(self.sheet, panel))
-        .max(10.0);
-        canvas.ring(centre, radius, 1.5, WHITE);
-        let badge =
-            [centre[0] + 0.72 * (radius + 10.0), (centre[1] - 0.72 * (radius + 10.0)).max(panel.edges()[0][1] + 4.0)];
-        canvas.ring(badge, 6.0, 12.0, WHITE);
-        canvas.text(&number.to_string(), [badge[0] - 0.5, badge[1] - 1.0], &bold(17.0, PAPER, HPos::Center))
+        badges.into_iter().try_for_each(|(number, [x, y])| {
+            canvas.ring([x, y], 6.0, 12.0, WHITE);
+            canvas.text(&number.to_string(), [x - 0.5, y - 1.0], &bold(17.0, PAPER, HPos::Center))
+        })
     }
 
     /// Arrowheads where events left the frame, the larger groups with their counts.
@@ -176,9 +185,10 @@ impl<'s> Mount<'s> {
         let usual_reach = playheat_analyze::stats::median(
             starts.map(|start| (seen(start)[0] - centre[0]).hypot(seen(start)[1] - centre[1])),
         );
+        let nearest = (7.5 * f64::from(self.sheet.frame.sigma()) * view_from_frame.scale()).max(1.2 * radius);
         let zoom = match self.sheet.frame.is_strip() {
             true => 3.0,
-            false => CLOSE_UP[1] as f64 / 2.0 / (0.9 * usual_reach.unwrap_or(0.0)).clamp(3.0 * radius, 5.5 * radius),
+            false => CLOSE_UP[1] as f64 / 2.0 / (0.9 * usual_reach.unwrap_or(0.0)).clamp(nearest, 1.8 * nearest),
         };
         let origin = [0, 1].map(|axis| CLOSE_UP[axis] as f64 / 2.0 - zoom * centre[axis]);
         let panel = Panel {

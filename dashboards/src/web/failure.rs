@@ -61,7 +61,10 @@ impl From<playheat_analyze::Error> for Failure {
                 "Every event so far is from an editor, or left out by `exclude` in the settings. Pick editor: true to see an editor's.".into(),
             ),
             UnknownBuild { build, .. } => Self::NoAnswer(format!("Nobody played build {build} within these filters.")),
-            UnknownKey { key, .. } => Self::NoAnswer(format!("No event has {key}.")),
+            UnknownKey { key, .. } if key.starts_with("tags.") => Self::NoAnswer(format!("No event has {key}.")),
+            UnknownKey { key, tags } => Self::BadRequest(format!(
+                "The address filters by `{key}`, which is no field or tag here. These are: since, until, build, baseline, level, platform, player, session, type, cause, name{tags}."
+            )),
             playheat_analyze::Error::Store(error) => error.into(),
             playheat_analyze::Error::Cache(why) => Self::Cache(why),
             other => Self::Internal(other.to_string()),

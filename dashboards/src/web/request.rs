@@ -1,9 +1,6 @@
 //! What every request about a game needs: the game, the filters, its reports, and the frame around its pages.
 
-use std::{
-    collections::BTreeMap,
-    sync::{Arc, OnceLock},
-};
+use std::sync::{Arc, OnceLock};
 
 use axum::{
     RequestPartsExt,
@@ -35,7 +32,7 @@ pub struct GameRequest {
     /// Within the game's own folder of URLs.
     pub path: String,
     /// Without the empty ones, which are a form's way of saying "any".
-    pub parameters: BTreeMap<String, String>,
+    parameters: Vec<(String, String)>,
     pub filters: Filters,
     pub revision: Revision,
     pub images: Vec<Image>,
@@ -67,14 +64,14 @@ impl FromRequestParts<Arc<Dashboard>> for GameRequest {
 
     async fn from_request_parts(parts: &mut Parts, dashboard: &Arc<Dashboard>) -> Result<Self, Failure> {
         let Path(InGame { game }) = parts.extract().await.map_err(|_| Failure::NotFound)?;
-        let query = Query::<BTreeMap<String, String>>::try_from_uri(&parts.uri);
+        let query = Query::<Vec<(String, String)>>::try_from_uri(&parts.uri);
         let Query(mut parameters) = query.map_err(|error| Failure::BadRequest(error.body_text()))?;
-        parameters.retain(|_, value| !value.is_empty());
-        if parameters.values().any(|value| value.contains('\0')) {
+        parameters.retain(|(_, value)| !value.is_empty());
+        if parameters.iter().any(|(_, value)| value.contains('\0')) {
             return Err(Failure::BadRequest("The address has a NUL character in it.".into()));
         }
         let path = parts.uri.path().trim_start_matches('/').to_owned();
-        let (filters, mut db) = (Filters::of(&parameters)?, dashboard.db().await?);
+        let (filters, mut db) = (Filters::of(&path, &parameters)?, dashboard.db().await?);
         let games = db.games().await?;
         let game = games.iter().find(|known| slug(&known.name) == game).ok_or(Failure::NotFound)?.clone();
         let revision = Revision {
@@ -108,7 +105,7 @@ impl FromRequestParts<Arc<Dashboard>> for GameRequest {
 /// The methods that give events or reports block.
 impl GameRequest {
     pub fn parameter(&self, name: &str) -> Option<&str> {
-        self.parameters.get(name).map(String::as_str)
+        self.parameters.iter().rfind(|parameter| parameter.0 == name).map(|(_, value)| value.as_str())
     }
 
     pub fn events(&self) -> Result<&Arc<Loaded>, Failure> {
@@ -184,6 +181,7 @@ impl GameRequest {
     pub fn frame(&self) -> Value {
         let last_run = self.nights.iter().find(|night| night.ended_at.is_some());
         let shown = self.nights.iter().find(|night| night.folder.is_some());
+        let facets = lock(&self.reports.facets).clone();
         context! {
             game => &*self.game.name,
             games => links_to(&self.games),
@@ -191,7 +189,8 @@ impl GameRequest {
             path => self.path.as_str(),
             filters => value(&self.filters),
             query => self.filters.query(&[]),
-            facets => value(&*lock(&self.reports.facets)),
+            controls => value(self.filters.controls(&facets)),
+            facets => value(&facets),
             behind => value(self.behind.get()),
             failure => value(last_run.filter(|night| night.summary.is_none()).and_then(|night| night.problem.as_ref())),
             last_night => shown.map_or(Value::from(()), |night| super::nights::describe(night, &self.dashboard.setup.schedule)),

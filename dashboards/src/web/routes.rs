@@ -19,10 +19,11 @@ use super::{
 };
 use crate::templates;
 
-const ASSETS: [(&str, &str); 5] = [
+const ASSETS: [(&str, &str); 6] = [
     ("dashboard.css", include_str!("../../assets/dashboard.css")),
     ("dashboard.js", include_str!("../../assets/dashboard.js")),
     ("viewer.js", include_str!("../../assets/viewer.js")),
+    ("badges.js", include_str!("../../assets/badges.js")),
     ("align.js", include_str!("../../assets/align.js")),
     ("address.js", include_str!("../../assets/address.js")),
 ];
@@ -47,7 +48,7 @@ pub fn all(dashboard: Arc<Dashboard>) -> Router {
     Router::new()
         .route("/", get(front))
         .route("/assets/{name}", get(asset))
-        .route("/games/{game}/", get(async || Redirect::to("index.html")))
+        .route("/games/{game}/", get(async |uri: Uri| to_overview("", &uri)))
         .nest("/games/{game}", game)
         .fallback(async || Failure::NotFound)
         .layer(middleware::map_response(failure_page))
@@ -105,10 +106,14 @@ async fn asset(Path(name): Path<String>) -> Result<Response, Failure> {
     ASSETS.iter().find(|asset| asset.0 == name).map(|(_, text)| file(&name, *text)).ok_or(Failure::NotFound)
 }
 
-async fn front(State(dashboard): State<Arc<Dashboard>>) -> Result<Response, Failure> {
+fn to_overview(home: &str, asked: &Uri) -> Redirect {
+    Redirect::to(&format!("{home}index.html{}", asked.query().map_or_else(String::new, |query| format!("?{query}"))))
+}
+
+async fn front(State(dashboard): State<Arc<Dashboard>>, uri: Uri) -> Result<Response, Failure> {
     let games = dashboard.db().await?.games().await?;
     if let [only] = &games[..] {
-        return Ok(Redirect::to(&(request::home(only) + "index.html")).into_response());
+        return Ok(to_overview(&request::home(only), &uri).into_response());
     }
     let page = context! { games => request::links_to(&games), ingest => dashboard.setup.ingest_url.as_str() };
     plain_page("dashboard/games.html", page)

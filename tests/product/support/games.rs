@@ -1,13 +1,13 @@
 //! Events for the analysis, without a trip through Postgres.
 
-use std::sync::Arc;
+use std::{borrow::Borrow, sync::Arc};
 
 use playheat_analyze::{
-    Request,
-    report::Report,
+    Analysis, Memo, Request,
+    report::{Followed, Report},
     source::{EventTable, TableBuilder},
 };
-use playheat_demo::Game;
+use playheat_demo::{Game, Played};
 use playheat_schema::{
     Context, Event, Identity, Session, Settings,
     json::{self, Value},
@@ -37,9 +37,32 @@ pub fn report_of(events: &[serde_json::Value], settings: &str) -> Report {
     analyse(&table_of(events), settings, Request::default())
 }
 
+/// Nightly reports, each marked against the last one's `report.json`.
+#[derive(Default)]
+pub struct Nights(Vec<Followed>);
+
+impl Nights {
+    /// `now` is in seconds.
+    pub fn report(&mut self, source: &EventTable, settings: &str, now: f64) -> Report {
+        let [now, since] = [now, now - 30.0 * 86_400.0].map(|seconds| (seconds * 1e6) as i64);
+        let (settings, request) =
+            (&Settings::parse(settings).unwrap(), Request { now, since: Some(since), ..Request::default() });
+        let analysis = Analysis { source, settings, memo: &Memo::default() };
+        let report = analysis.nightly(&request, &self.0, &|_| Ok([1_000, 1_000])).unwrap();
+        self.0 = Followed::from_report(&serde_json::to_vec(&report).unwrap()).unwrap();
+        report
+    }
+}
+
 pub fn simulated_table(game: &Game) -> EventTable {
+    table_until((0..game.players).map(|number| game.play(number)), f64::MAX)
+}
+
+/// What had been sent by `end`, in seconds.
+pub fn table_until(players: impl IntoIterator<Item = impl Borrow<Played>>, end: f64) -> EventTable {
     let mut builder = TableBuilder::default();
-    for played in (0..game.players).map(|number| game.play(number)) {
+    for played in players {
+        let played = played.borrow();
         let tags = played.tags.iter().map(|(name, value)| ((*name).into(), (*value).into())).collect();
         let context = Context { build: Some(played.build.into()), platform: None, tags }.to_text();
         for (number, logged) in played.sessions.iter().enumerate() {
@@ -48,7 +71,7 @@ pub fn simulated_table(game: &Game) -> EventTable {
                 format!("{}/{number}", played.player).into(),
                 Some(played.player.as_str().into()),
             ));
-            for (seq, logged) in (0..).zip(logged) {
+            for (seq, logged) in (0..).zip(logged).take_while(|(_, logged)| logged.seconds < end) {
                 let [position, from] =
                     [logged.at, logged.from].map(|point| point.map_or([None; 3], |[x, y]| [Some(x), Some(y), None]));
                 builder.push(&Event {

@@ -3,7 +3,7 @@ mod games;
 mod proxy;
 
 pub use app::{App, Reply, Service, eventually, succeeded};
-pub use games::{NOW, analyse, report_of, simulated_table, table_of};
+pub use games::{NOW, Nights, analyse, report_of, simulated_table, table_of, table_until};
 pub use proxy::{Link, Proxy};
 
 /// How large a seeded test should be: `short` unless `PLAYHEAT_LONG` is set.

@@ -2,7 +2,7 @@
 
 use super::*;
 
-static CHAINED_HITS: Figure = Figure::by(&["cause"], |frames| threats::hits(frames)?.mean_of(col("chained")));
+pub static CHAINED_HITS: Figure = Figure::by(&["cause"], |frames| threats::hits(frames)?.mean_of(col("chained")));
 static CHAINED_BY_LEVEL: Figure =
     Figure::by(&["level", "cause"], |frames| threats::hits(frames)?.mean_of(col("chained")));
 static STEADY_HITS: Figure = Figure::by(&["cause"], |frames| threats::hits(frames)?.mean_of(col("steady")));
@@ -40,6 +40,7 @@ pub fn look(data: &Evidence<'_>) -> Candidates {
             .about(&name)
             .support(hits.p_above(threshold * 0.75), hits.players)
             .costing(cost)
+            .fixed_when(Metric::ChainedHits(data.name(cause).into()), AtMost(threshold))
             .chart_of_shares("hits that chain");
         Some(candidate.figure("chained_hits", name, rate).band([0.0, threshold]))
     })

@@ -2,116 +2,139 @@
 //! or tuning version.
 
 use super::*;
-use crate::{frames::LevelCounts, stats::Gap, views::View};
+use crate::{
+    verdict::{self, Change, levels::LevelChange},
+    views::View,
+};
 
-/// A place has changed when its risk has, by at least this factor.
+/// A place has changed enough to matter when its risk has by this factor, and a count of deaths by the other.
 const PLACE_RATIO: f64 = 2.0;
+const COUNT_RATIO: f64 = 1.25;
+/// Earlier pairs of releases are many, so each is allowed fewer false alarms.
+const EARLIER_STRICTNESS: f64 = 4.0;
 
 pub fn look(data: &Evidence<'_>) -> Candidates {
-    data.views.release_pairs().map(|pair| between(data, pair)).fold(Candidates::default(), Candidates::and)
-}
-
-fn between(data: &Evidence<'_>, pair: [&View; 2]) -> Candidates {
-    let winnable = data.plan.levels.iter().filter(|_| data.plan.is_winnable());
-    let rates = winnable.flat_map(|level| [(level, true), (level, false)]);
-    let rates = rates.filter(|(level, by_try)| *by_try || !level.doubts.no_player);
-    let places = data.views.places.all.iter().enumerate().filter(|(_, at)| at.peak.stands_out || at.was_hotspot);
-    let mut looked = Candidates::at(rates, |(level, by_try)| level_change(data, pair, level, by_try))
-        .and(Candidates::at(places, |(number, place)| place_change(data, pair, number, place)));
-    // A level's two rates tell one story.
-    looked.candidates.sort_by(|one, other| {
-        (one.level, one.finding.place).cmp(&(other.level, other.finding.place)).then(one.p.total_cmp(&other.p))
-    });
-    looked.candidates.dedup_by_key(|candidate| (candidate.level, candidate.finding.place));
+    let compared = data.views.release_pairs().map(|pair| between(data, pair, 1.0));
+    let mut looked = compared.fold(Candidates::default(), Candidates::and);
+    // A regression stands until it is mended, however many releases follow it.
+    let mut played = data.views.timeline();
+    played.retain(|view| view.players as f64 >= data.limits.min_players);
+    for pair in played.windows(2).rev() {
+        let is_sure =
+            |one: &Candidate| one.kind == Regression && one.change.is_some_and(|change| change.p <= change.p_needed);
+        for older in between(data, [pair[0], pair[1]], EARLIER_STRICTNESS).candidates.into_iter().filter(is_sure) {
+            let is_like = |one: &Candidate| (one.level, one.finding.place) == (older.level, older.finding.place);
+            if !looked.candidates.iter().any(|one| is_like(one) && is_sure(one)) {
+                looked.candidates.push(older);
+            }
+        }
+    }
     looked
 }
 
-fn support(gap: Gap, threshold: f64) -> f64 {
-    2.0 * upper_tail((gap.size.abs() - threshold / 4.0) / gap.variance.sqrt())
+fn between(data: &Evidence<'_>, pair: [&View; 2], strictness: f64) -> Candidates {
+    let levels = Candidates::at(
+        verdict::levels::changes(data.plan, pair, strictness),
+        |LevelChange { level, changes, .. }| {
+            // A level's two rates tell one story.
+            let candidates =
+                changes.into_iter().filter_map(|(rate, change)| level_change(data, pair, level, rate, change));
+            let doubt = |one: &Candidate| one.change.map_or(1.0, |change| (change.p / change.p_needed).max(1.0));
+            candidates.min_by(|one, other| doubt(one).total_cmp(&doubt(other)))
+        },
+    );
+    let mut places = verdict::places::changes(data.plan, data.views, pair, strictness);
+    places.retain(|(number, _)| data.views.places.all[*number].is_hazard);
+    levels.and(Candidates::at(places, |(number, change)| place_change(data, pair, number, change)))
 }
 
-fn verdict(worse: bool, old: &str, new: &str) -> (FindingKind, String) {
-    let undo = format!("Find what changed here between {old} and {new}, and undo it if it was not meant.");
-    if worse { (Regression, undo) } else { (Improvement, "If this was the aim of the last fix, it worked.".into()) }
-}
-
-fn level_change(data: &Evidence<'_>, pair: [&View; 2], level: &Level, by_try: bool) -> Option<Candidate> {
-    let (targets, [older, newer]) = (level.settings.targets, pair.map(|view| view.name(data.plan)));
-    let (key, target) =
-        if by_try { ("win_rate", targets.win_rate) } else { ("completion_rate", targets.completion_rate) };
-    let counts = pair.map(|view| view.counts(level.id));
-    let fell = counts[1].completed * counts[0].players < counts[0].completed * counts[1].players;
-    // Players who are neither done nor gone may yet win. They are counted in whichever way narrows the gap, and
-    // the gap that is left must still point the same way.
-    let completion = |side: usize| {
-        let LevelCounts { players, quits, completed, .. } = counts[side];
-        Ratio::of_players(if fell == (side == 1) { players - quits } else { completed }, players)
+/// A regression is fixed once its figure is `near` the baseline's again.
+fn candidate(
+    data: &Evidence<'_>,
+    pair: [&View; 2],
+    change: Change,
+    title: String,
+    fault: Option<(Metric, f64)>,
+) -> Candidate {
+    let (Change { before, after, .. }, [older, newer]) = (change, pair.map(|view| view.name(data.plan)));
+    let undo = format!("Find what changed here between {older} and {newer}, and undo it if it was not meant.");
+    let candidate = match fault {
+        Some((metric, near)) => {
+            let goal =
+                if after.value < before.value { AtLeast(before.value - near) } else { AtMost(before.value + near) };
+            Candidate::new(Regression, title, undo).fixed_when(metric, goal)
+        }
+        None => Candidate::new(Improvement, title, "If this was the aim of the last fix, it worked."),
     };
-    let [old, new] =
-        if by_try { pair.map(|view| view.sums.get(&FIRST_WINS, [level.id])) } else { [0, 1].map(completion) };
-    let threshold = if by_try { data.limits.change_win_points } else { data.limits.change_points };
-    let gap = new.share_gap(&old).filter(|gap| gap.size.abs() >= threshold && (by_try || fell == (gap.size < 0.0)))?;
-    let (before, after) = (old.rate()?, new.rate()?);
+    let candidate =
+        Candidate { change: Some(change), release: Some(data.views.place_in_timeline(pair[1])), ..candidate };
+    let candidate = candidate.support(change.p, before.players.min(after.players));
+    candidate.fact("baseline", before.rate()).fact("change", change.size()).beside(older, before.rate())
+}
+
+fn level_change(
+    data: &Evidence<'_>,
+    pair: [&View; 2],
+    level: &Level,
+    rate: LevelRate,
+    change: Change,
+) -> Option<Candidate> {
+    let (Change { before, after, .. }, limits, targets) = (change, data.limits, level.settings.targets);
+    let (threshold, target) = match rate {
+        LevelRate::FirstWins | LevelRate::Wins => (limits.change_win_points, targets.win_rate),
+        LevelRate::Completion => (limits.change_points, targets.completion_rate),
+        _ => (limits.change_points.max((COUNT_RATIO - 1.0) * before.value.min(after.value)), None),
+    };
+    // Players who may yet win are counted in whichever way narrows the gap.
+    if (after.value - before.at_most().value).max(before.value - after.at_most().value) < threshold {
+        return None;
+    }
     // With a band, nearer to it is better. A move inside a two-sided band is neither.
-    let away = |value: f64, [low, high]: Band| (value - value.clamp(low, high)).abs();
+    let (away, rose) =
+        (|value: f64, [low, high]: Band| (value - value.clamp(low, high)).abs(), after.value > before.value);
     let worse = match target.filter(|band| band[1] < 1.0) {
         Some(band) if away(after.value, band) == away(before.value, band) => return None,
         Some(band) => away(after.value, band) > away(before.value, band),
-        None => gap.size < 0.0,
+        None => rose != rate.eases(),
     };
-    let (kind, advice) = verdict(worse, &older, &newer);
-    let (label, way) = (key.replace('_', " "), if gap.size < 0.0 { "fell" } else { "rose" });
-    let (name, was, is) = (data.title(level.id), percent(before.value), percent(after.value));
+    let (label, way) = (rate.key().replace('_', " "), if rose { "rose" } else { "fell" });
+    let [was, is] = [before, after].map(|side| if rate.eases() { percent(side.value) } else { number(side.value) });
+    let (name, [older, newer]) = (data.title(level.id), pair.map(|view| view.name(data.plan)));
     let title = format!("{name}: its {label} {way} from {was} in {older} to {is} in {newer}.");
-    let candidate = Candidate::new(kind, title, advice)
-        .on(level.id)
-        .support(support(gap, data.limits.change_points), old.players.min(new.players));
-    let candidate = candidate.costing(cost(pair, level, new.players)).fact("baseline", before).chart_of_shares(label);
-    Some(candidate.beside(older, before).figure(key, newer, after))
+    let near = threshold.max((after.value - before.value).abs() / 3.0);
+    let candidate = candidate(data, pair, change, title, worse.then_some((Metric::Level(rate), near)));
+    let candidate = candidate.on(level.id).costing(cost(pair, level.id, after.players));
+    let candidate = if rate.eases() { candidate.chart_of_shares(label) } else { candidate.chart(label) };
+    Some(candidate.figure(rate.key(), newer, after.rate()))
 }
 
-fn cost(pair: [&View; 2], level: &Level, affected: u64) -> Cost {
-    let [old, new] = pair.map(|view| view.counts(level.id));
+fn cost(pair: [&View; 2], level: Id, affected: u64) -> Cost {
+    let [old, new] = pair.map(|view| view.counts(level));
     let lost = new.quits as f64 - old.quits as f64 / old.players.max(1) as f64 * new.players as f64;
     Cost { lost, ..Cost::touching(affected, new.players) }
 }
 
-fn place_change(data: &Evidence<'_>, pair: [&View; 2], number: usize, place: &Place) -> Option<Candidate> {
-    let [older, newer] = pair.map(|view| view.name(data.plan));
-    if pair[0].has_risk_per_pass(place.sheet) != pair[1].has_risk_per_pass(place.sheet) {
+fn place_change(data: &Evidence<'_>, pair: [&View; 2], number: usize, change: Change) -> Option<Candidate> {
+    let (place, before, after) = (&data.views.places.all[number], change.before.value, change.after.value);
+    if (after - before).abs() < data.limits.change_points || before.max(after) < PLACE_RATIO * before.min(after) {
         return None;
     }
-    let players = pair.map(|view| view.counts(place.level).players);
-    // Where nobody died, each player counts as one safe pass.
-    let [old, new] = [0, 1].map(|side| match pair[side].risk_at(number, place) {
-        Some(risk) => (risk.rate, risk.even_deaths / risk.rate.value),
-        None => (Rate::worth(0.0, players[side].max(1) as f64, players[side]), players[side] as f64),
-    });
-    let (before, after) = (old.0, new.0);
-    let pooled = (before.value * old.1 + after.value * new.1) / (old.1 + new.1);
-    let gap = Gap { size: after.value - before.value, variance: pooled * (1.0 - pooled) * (1.0 / old.1 + 1.0 / new.1) };
-    if gap.size.abs() < data.limits.change_points
-        || before.value.max(after.value) < PLACE_RATIO * before.value.min(after.value)
-    {
-        return None;
-    }
-    let ((kind, advice), at, cause) =
-        (verdict(gap.size > 0.0, &older, &newer), data.place_point(number)?, data.place_cause(number));
+    let (at, cause, [older, newer]) =
+        (data.place_point(number)?, data.place_cause(number), pair.map(|view| view.name(data.plan)));
     let unit = if pair[1].has_risk_per_pass(place.sheet) { "passes" } else { "tries" };
-    let [was, is] = [before, after].map(|rate| words::number(100.0 * rate.value));
+    let [was, is] = [before, after].map(|risk| words::number(100.0 * risk));
     let (name, deaths) = (data.title(place.level), words::many(data.views.all().counts(place.level).loss_noun()));
     let title = format!(
         "{name}: {deaths} at {at}, by {cause}, went from {was} in every 100 {unit} in {older} to {is} in {newer}."
     );
-    let candidate = Candidate::new(kind, title, advice)
+    let fault = (after > before).then(|| (Metric::Risk(data.kept_place(number, pair[1])), (after - before) / 3.0));
+    let candidate = candidate(data, pair, change, title, fault)
         .on(place.level)
         .about(cause)
         .at(Some(at), Some(number))
-        .support(support(gap, data.limits.change_points), players[0].min(players[1]))
-        .costing(cost(pair, data.plan.level(place.level), pair[1].deaths_at(number).players))
-        .fact("baseline", before)
+        .costing(cost(pair, place.level, pair[1].deaths_at(number).players))
         .chart_of_shares(format!("{unit} that end in death"));
-    Some(candidate.beside(older, before).figure("risk", newer, after))
+    Some(candidate.figure("risk", newer, change.after.rate()))
 }
 
 #[cfg(test)]

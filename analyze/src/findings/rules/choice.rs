@@ -69,10 +69,12 @@ fn judge(data: &Evidence<'_>, tag: Id, values: &[(Id, Ratio)], at: usize, all_tr
     let (noun, picked, error) = (data.name(tag), percent(pick_rate), gap.variance.sqrt());
     let title = format!("The {noun} {name} {edge}. It is picked for {picked} of tries{to_kill_text}.");
     let advice = format!("{advice} Players choose it, so this may be who picks it as much as what it does.");
+    let goal = if gap.size > 0.0 { AtMost(rest.value()? + threshold) } else { AtLeast(rest.value()? - threshold) };
     let candidate = Candidate::new(kind, title, advice)
         .about(name)
         .support(2.0 * upper_tail((gap.size.abs() - threshold / 4.0) / error), own.players.min(rest.players))
         .costing(Cost::touching(own.players, data.players))
+        .fixed_when(Metric::Choice { tag: noun.into(), value: name.into() }, goal)
         .fact("tag", data.name(tag))
         .fact("difference", gap.size)
         .fact("interval", gap.interval())

@@ -18,36 +18,37 @@ struct Deadly<'a> {
     deaths: f64,
 }
 
-pub fn look(data: &Evidence<'_>) -> Candidates {
+pub fn look<'a>(data: &Evidence<'a>) -> Candidates {
     let deaths = |number| data.view.deaths_at(number).bottom();
-    let deadly = |(number, place)| {
-        Some(Deadly { number, place, risk: data.view.risk_at(number, place)?, deaths: deaths(number) })
+    let deadly = |(number, place): (usize, &'a Place)| {
+        Some(Deadly { number, place, risk: data.view.risk_at(number, place.sheet)?, deaths: deaths(number) })
     };
     let mut places: Vec<Deadly<'_>> = data.places().filter_map(deadly).collect();
-    places.sort_by(|one, other| other.risk.rate.value.total_cmp(&one.risk.rate.value));
+    places.sort_by(|one, other| other.risk.value().total_cmp(&one.risk.value()));
     // Places that stand out are the game's hazards. Without three of those, the busy ground has to serve.
     let peers = [false, true].map(|per_pass| {
         let counted = |place: &&Deadly<'_>| {
             let on_level = data.view.sheets[&place.place.sheet].deaths.drawn as f64;
-            place.risk.per_pass == per_pass && (place.place.peak.stands_out || place.deaths >= DEADLY_SHARE * on_level)
+            place.risk.per_pass == per_pass && (place.place.is_hazard || place.deaths >= DEADLY_SHARE * on_level)
         };
-        let hazards: Vec<_> = places.iter().filter(counted).filter(|place| place.place.peak.stands_out).collect();
+        let hazards: Vec<_> = places.iter().filter(counted).filter(|place| place.place.is_hazard).collect();
         if hazards.len() > 3 { hazards } else { places.iter().filter(counted).collect() }
     });
     let mut named: Vec<&Place> = Vec::new();
-    Candidates::at(places.iter().filter(|place| place.risk.even_deaths >= LEAST_DEATHS), |place| {
+    Candidates::at(places.iter().filter(|place| place.risk.deaths.even_hits() >= LEAST_DEATHS), |place| {
         let near = |other: &Place| {
             other.sheet == place.place.sheet
-                && distance(other.peak.centre, place.place.peak.centre) < 3.0 * other.peak.radius
+                && distance(other.peak.centre, place.place.peak.centre)
+                    < other.peak.radius() + 5.0 * data.plan.grounds[other.sheet].blob
         };
         // Without passes to divide by, only a place that stands out from its surroundings is a place at all.
-        let is_place = place.place.peak.stands_out || (place.risk.per_pass && !named.iter().any(|other| near(other)));
+        let is_place = place.place.is_hazard || (place.risk.per_pass && !named.iter().any(|other| near(other)));
         let peers = &peers[usize::from(place.risk.per_pass)];
         let typical = match peers.len() {
-            0..50 => median(peers.iter().filter(|peer| peer.number != place.number).map(|peer| peer.risk.rate.value))?,
-            many => peers[many / 2].risk.rate.value,
+            0..50 => median(peers.iter().filter(|peer| peer.number != place.number).map(|peer| peer.risk.value()))?,
+            many => peers[many / 2].risk.value(),
         };
-        if place.risk.rate.value < data.limits.hotspot_ratio * typical {
+        if place.risk.value() < data.limits.hotspot_ratio * typical {
             return None;
         }
         named.push(place.place);
@@ -70,24 +71,25 @@ fn candidate(data: &Evidence<'_>, deadly: &Deadly<'_>, typical: f64) -> Option<C
         words::many(noun),
         if cause == "unknown" || !mostly_one_cause { String::new() } else { format!(", by {cause}") },
         if noun == "death" { "kills" } else { "ends" },
-        words::number(100.0 * risk.rate.value),
-        words::number(risk.rate.value / typical),
+        words::number(100.0 * risk.value()),
+        words::number(risk.value() / typical),
         data.leavers(place.level, lost.touched)
     );
     // Noise in the typical risk itself is why the null is further up than halfway.
     let null = (data.limits.hotspot_ratio.powf(0.65) * typical).min(1.0);
-    let p = binomial_tail(risk.even_deaths, risk.even_deaths / risk.rate.value, null);
+    let p = binomial_tail(risk.deaths.even_hits(), risk.deaths.even_hits() / risk.value(), null);
     let candidate = Candidate::new(DeathHotspot, title, advice)
         .on(place.level)
         .about(cause)
         .at(Some(at), Some(*number))
         .support(p, data.counts(place.level).players)
         .costing(data.place_cost(*number))
+        .fixed_when(Metric::Risk(data.kept_place(*number, data.view)), AtMost(data.limits.hotspot_ratio * typical))
         .fact("deaths", *deaths as u64)
         .fact("share", share)
         .fact("typical_risk", typical)
         .chart_of_shares(format!("{unit} that end in {}", if noun == "death" { noun } else { "a loss" }));
-    Some(candidate.figure("risk", "here", risk.rate).beside("typical deadly place", Rate::exact(typical)))
+    Some(candidate.figure("risk", "here", risk.rate()).beside("typical deadly place", Rate::exact(typical)))
 }
 
 fn advice(cause: &str) -> &'static str {

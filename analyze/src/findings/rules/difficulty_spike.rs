@@ -56,6 +56,7 @@ pub fn look(data: &Evidence<'_>) -> Candidates {
             .on(level.id)
             .support(p, wins(level).players)
             .costing(data.level_cost(level.id, counts.retried.max(counts.quits)))
+            .fixed_when(Metric::Level(LevelRate::FirstWins), AtLeast(1.0 / (threshold * hardest)))
             .chart("tries per win")
             .beside(data.title(neighbours[0].id), theirs[0])
             .figure("tries_per_win", data.title(level.id), own)

@@ -45,6 +45,7 @@ pub fn look(data: &Evidence<'_>) -> Candidates {
                 .about(name)
                 .support(healthy.p_times_above(data.limits.doomed_ratio.sqrt().recip(), &hurt), hurt.players)
                 .costing(data.level_cost(id, hurt.players))
+                .fixed_when_lower(Metric::DoomedStarts(data.name(checkpoint).into()))
                 .chart_of_shares("win rate");
         Some(candidate.figure("win_rate", format!("under {health} health"), doomed).beside("the rest", others))
     })

@@ -28,6 +28,10 @@ pub fn look(data: &Evidence<'_>) -> Candidates {
             .on(level.id)
             .support(left.p_above(allowed.max(data.limits.drop_off_ratio.sqrt() * usual)), left.players)
             .costing(Cost { lost: (share - usual) * left.bottom(), ..Cost::touching(left.touched, left.players) })
+            .fixed_when(
+                Metric::Leavers,
+                AtMost((allowed + data.limits.target_margin).max(data.limits.drop_off_ratio * usual)),
+            )
             .chart_of_shares("winners who go on")
             .figure("continuation_rate", data.title(level.id), Rate::of(left.players - left.touched, left.players)?);
         Some(candidate.beside("typical level", Rate::exact(1.0 - usual)).band(target))

@@ -20,10 +20,10 @@ pub fn look(data: &Evidence<'_>) -> Candidates {
             // Rolls are independent, so it does not matter whose they are.
             let ratio = Ratio::of_players(drops as u64, rolls as u64);
             let rate = ratio.rate().filter(|rate| (rate.value / designed - 1.0).abs() >= threshold)?;
-            let p = if rate.value < designed {
-                ratio.p_below(designed * (1.0 - threshold / 4.0))
+            let (p, goal) = if rate.value < designed {
+                (ratio.p_below(designed * (1.0 - threshold / 4.0)), AtLeast(designed * (1.0 - threshold)))
             } else {
-                ratio.p_above(designed * (1.0 + threshold / 4.0))
+                (ratio.p_above(designed * (1.0 + threshold / 4.0)), AtMost(designed * (1.0 + threshold)))
             };
             let dry_run = (3.0 / designed).round();
             let dry = |chance: f64| (1.0 - chance).powf(dry_run);
@@ -48,6 +48,7 @@ pub fn look(data: &Evidence<'_>) -> Candidates {
                 .support(2.0 * p, players)
                 .costing(Cost::touching(players, data.players))
                 .knob(&format!("drops.{table}.{item}"), Some(words::rounded(rate.value, 3)), designed)
+                .fixed_when(Metric::Drops { table: table.clone(), item: item.clone() }, goal)
                 .fact("item", item)
                 .fact("designed", designed)
                 .chart_of_shares(format!("rolls that give {item}"));

@@ -73,6 +73,7 @@ fn jump(
             .about(level.to_string())
             .support(upper_tail((gap.size - threshold / 2.0) / gap.variance.sqrt()), logs.players)
             .costing(Cost::touching(earlier.players, data.players))
+            .fixed_when(Metric::Pacing(level), AtMost(earlier.value()? + threshold))
             .knob(&format!("experience for level {level}"), Some(1.0), scale)
             .chart("seconds of play to reach it")
             .beside(format!("level {before}"), usual)
@@ -110,10 +111,15 @@ fn off_target(data: &Evidence<'_>, levels: &[(u32, Ratio)], band: [f64; 2]) -> O
         band[1],
         number(seconds(&logs).value)
     );
+    let is_slow = seconds(&logs).value > band[1];
     let candidate = Candidate::new(LevelPacing, title, advice)
         .about(worst.to_string())
         .support(p(&logs) * levels.len() as f64, logs.players)
         .costing(Cost::touching(logs.players, data.players))
+        .fixed_when(
+            Metric::Pacing(worst),
+            if is_slow { AtMost(band[1].ln() + 0.1) } else { AtLeast(band[0].ln() - 0.1) },
+        )
         .knob("experience base", Some(pacing.base.unwrap_or(1.0)), base)
         .fact("factor", factor)
         .chart("seconds of play to reach it")

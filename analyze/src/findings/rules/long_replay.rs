@@ -1,12 +1,12 @@
 //! `long_replay`: getting back to where one died takes too long.
 
 use super::*;
-use crate::{figures, plan::Plan, source::Row, tries::Try};
+use crate::{figures, heat::shape::distance_to_leg, plan::Plan, source::Row, tries::Try};
 
 /// How near, in blobs, counts as being back.
-const BACK_WITHIN: f32 = 3.0;
+const BACK_WITHIN: f64 = 3.0;
 
-static REPLAYS: Figure = Figure::by(&["level"], |frames| frames.derived(None, replays)?.share_of(col("long")));
+pub static REPLAYS: Figure = Figure::by(&["level"], |frames| frames.derived(None, replays)?.share_of(col("long")));
 pub static REPLAY_SECONDS: Figure =
     Figure::by(&["level"], |frames| frames.derived(None, replays)?.mean_of(col("seconds"))).histogram();
 static HALFWAY: Figure = Figure::by(&["level", "column"], |frames| {
@@ -25,13 +25,13 @@ fn replays(frames: &Frames<'_>) -> DataFrame {
 /// How long `next` took to reach the place where `lost` ended, and where it was halfway there.
 fn way_back<'r>(plan: &Plan<'_>, lost: &Try<'r>, next: &Try<'r>) -> Option<(f64, [f32; 3])> {
     let (level, death) = (plan.level(lost.level), lost.death()?);
-    let frame = &plan.sheets[*level.sheets.first()?].frame;
-    let placed = |row: &'r Row| Some((frame.spot(level.position(row)).pixel()?, row));
+    let ground = &plan.grounds[*level.sheets.first()?];
+    let placed = |row: &'r Row| Some((ground.on_plane(level.position(row))?, row));
     // A fall ends where no survivor passes, so the moment before it counts as the place too.
     let last_moments = lost.rows.iter().rev().filter_map(placed).take_while(|(_, row)| death.time - row.time <= 1.25);
     let targets: Vec<_> = last_moments.map(|(at, _)| at).collect();
     let (mut way, began) = (next.rows.iter().filter_map(placed), next.opening()?.time);
-    let (sampled, reach) = (next.rows.iter().any(|row| row.kind == Kind::Position), BACK_WITHIN * frame.sigma());
+    let (sampled, reach) = (next.rows.iter().any(|row| row.kind == Kind::Position), BACK_WITHIN * ground.blob);
     let mut last = way.next()?.0;
     let (_, arrival) = way.find(|(to, _)| {
         let from = if sampled { std::mem::replace(&mut last, *to) } else { *to };
@@ -39,12 +39,6 @@ fn way_back<'r>(plan: &Plan<'_>, lost: &Try<'r>, next: &Try<'r>) -> Option<(f64,
     })?;
     let seconds = Some(arrival.time - began).filter(|seconds| *seconds >= 0.0)?;
     Some((seconds, next.rows.iter().filter(|row| row.time - began >= seconds / 2.0).find_map(placed)?.1.at))
-}
-
-fn distance_to_leg(point: [f32; 2], from: [f32; 2], to: [f32; 2]) -> f32 {
-    let (leg, offset) = ([to[0] - from[0], to[1] - from[1]], [point[0] - from[0], point[1] - from[1]]);
-    let along = (leg[0] * offset[0] + leg[1] * offset[1]) / (leg[0] * leg[0] + leg[1] * leg[1]).max(1e-9);
-    distance(offset, leg.map(|axis| axis * along.clamp(0.0, 1.0)))
 }
 
 pub fn look(data: &Evidence<'_>) -> Candidates {
@@ -70,6 +64,7 @@ pub fn look(data: &Evidence<'_>) -> Candidates {
             .at(Some(at), hard_part)
             .support(replays.p_above(0.4), replays.players)
             .costing(data.level_cost(level.id, replays.touched))
+            .fixed_when(Metric::LongReplays, AtMost(0.5))
             .fact("median_seconds", median)
             .chart_of_shares(format!("ways back that take over {threshold} s"));
         Some(candidate.figure("long_replays", data.title(level.id), rate).band([0.0, 0.5]))
@@ -77,12 +72,13 @@ pub fn look(data: &Evidence<'_>) -> Candidates {
 }
 
 fn hard_part_near(data: &Evidence<'_>, level: &Level, point: [Option<f64>; 3]) -> Option<usize> {
-    let (pixel, side) = data.pixel(level, point)?;
-    let hazards = data.places().filter(|(_, place)| place.level == level.id && place.peak.stands_out);
+    let (point, ground) = (data.on_plane(level, point)?, &data.plan.grounds[level.sheets[0]]);
+    let side = ground.width.max(ground.height) as f64 / ground.pixels_per_unit();
+    let hazards = data.places().filter(|(_, place)| place.level == level.id && place.is_hazard);
     let nearest = hazards
-        .map(|(number, place)| (distance(place.peak.centre, pixel), number))
+        .map(|(number, place)| (distance(place.peak.centre, point), number))
         .min_by(|one, other| one.0.total_cmp(&other.0))?;
-    (nearest.0 < side as f32 / 5.0).then_some(nearest.1)
+    (nearest.0 < side / 5.0).then_some(nearest.1)
 }
 
 #[cfg(test)]

@@ -16,6 +16,7 @@ mod experiment;
 mod level_pacing;
 mod logging_mistakes;
 mod long_replay;
+mod metric;
 mod no_rest;
 mod quit_point;
 mod resource_imbalance;
@@ -30,6 +31,7 @@ mod unwarned_threat;
 
 pub use choice::{CHOICE_EDGE, edge};
 pub use long_replay::REPLAY_SECONDS;
+pub use metric::Metric;
 use playheat_schema::{
     Kind,
     settings::{Band, Structure},
@@ -43,6 +45,7 @@ use super::{
     Candidate, Candidates, Evidence,
     FindingKind::{self, *},
     candidate::Cost,
+    story::Goal::*,
 };
 use crate::{
     figures::{
@@ -50,10 +53,11 @@ use crate::{
         threats,
     },
     frames::{Figure, Frames, LazyFrame, Query, col, frame, lit},
-    heat::peaks::distance,
+    heat::shape::distance,
     plan::Level,
     source::{Id, NONE},
     stats::{Rate, Ratio, median, upper_tail},
+    verdict::{Estimate, levels::LevelRate},
     views::places::Place,
     words::{self, count, number, percent, plural},
 };

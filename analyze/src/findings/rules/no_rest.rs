@@ -23,6 +23,7 @@ pub fn look(data: &Evidence<'_>) -> Candidates {
             .on(middle.id)
             .support(wins(first).p_times_above(step.powi(steps as i32 - 1).sqrt(), &wins(last)), wins(last).players)
             .costing(Cost::touching(reached, reached))
+            .fixed_when(Metric::Level(LevelRate::FirstWins), AtLeast(1.0 / (step * tries(climb[climb.len() / 2]))))
             .fact("levels", climb.iter().map(|level| &level.name).collect::<Vec<_>>())
             .chart("tries per win");
         let earlier = climb[..climb.len() - 1].iter().rev().take(6).rev();

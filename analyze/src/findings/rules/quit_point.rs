@@ -1,13 +1,26 @@
 //! `quit_point`: deaths at one place, or by one cause, are a player's last more often than others.
 
 use super::*;
+use crate::views::View;
 
 static LAST_DEATHS: Figure = Figure::by(&[], last_deaths);
 static LAST_DEATHS_BY_CAUSE: Figure = Figure::by(&["cause"], last_deaths);
 pub static LAST_DEATHS_BY_LEVEL: Figure = Figure::by(&["level", "cause"], last_deaths);
 pub static LAST_DEATHS_BY_PLACE: Figure =
     Figure::by(&["place"], |frames| crate::views::places::deaths(frames)?.filter(col("counted")).share_of(col("quit")));
-pub static FIGURES: [&Figure; 3] = [&LAST_DEATHS, &LAST_DEATHS_BY_CAUSE, &LAST_DEATHS_BY_LEVEL];
+static LAST_SO_FAR: Figure = Figure::by(&["level", "cause"], |frames| {
+    frames.counted(col("mapped").and(col("may_quit"))).share_of(col("picked"))
+});
+pub static FIGURES: [&Figure; 4] = [&LAST_DEATHS, &LAST_DEATHS_BY_CAUSE, &LAST_DEATHS_BY_LEVEL, &LAST_SO_FAR];
+
+/// A cause's fix is measured on at most this many of the levels where it drives most players off.
+const MOST_LEVELS: usize = 3;
+
+/// The players who left after a death by a cause, and those who will have unless they come back.
+pub fn by_cause(view: &View, level: Id, cause: Option<Id>) -> [u64; 2] {
+    [&LAST_DEATHS_BY_LEVEL, &LAST_SO_FAR]
+        .map(|figure| cause.map_or(0, |cause| view.sums.get(figure, [level, cause]).touched))
+}
 
 fn last_deaths(frames: &Frames<'_>) -> Option<LazyFrame> {
     frames.counted(col("mapped").and(col("picked"))).share_of(col("quit"))
@@ -45,10 +58,11 @@ pub fn look(data: &Evidence<'_>) -> Candidates {
     if all.touched == 0 {
         return Candidates::default();
     }
-    let mut at_places = Candidates::at(data.places().filter(|(_, place)| place.peak.stands_out), |(number, place)| {
+    let mut at_places = Candidates::at(data.places().filter(|(_, place)| place.is_hazard), |(number, place)| {
         let (at, cause) = (data.place_point(number)?, data.place_cause(number));
         let what = format!("{}: a {noun} at {at}, by {cause},", data.title(place.level));
         let candidate = compare(data.get(&LAST_DEATHS_BY_PLACE, [number as Id]), what)?;
+        let candidate = candidate.fixed_when_lower(Metric::QuitsAt(data.kept_place(number, data.view)));
         Some(candidate.on(place.level).about(cause).at(Some(at), Some(number)).costing(data.place_cost(number)))
     });
     let causes = data.under(&LAST_DEATHS_BY_CAUSE, []).into_iter().filter(|(cause, _)| *cause != NONE);
@@ -71,7 +85,11 @@ pub fn look(data: &Evidence<'_>) -> Candidates {
             let usual = these.bottom() * (all.top() - these.top()) / (all.bottom() - these.bottom());
             (cost.lost, cost.reach) = (these.top() - usual, data.players as f64);
         }
-        Some(compare(these, format!("A {noun} by {cause}"))?.on(only).about(cause).costing(cost))
+        let mut levels: Vec<Id> = data.levels.iter().map(|level| level.id).collect();
+        levels.retain(|level| 2 * on(*level).touched >= on(worst).touched);
+        levels.truncate(MOST_LEVELS);
+        let candidate = Candidate { levels, ..compare(these, format!("A {noun} by {cause}"))? };
+        Some(candidate.fixed_when_lower(Metric::QuitsBy(data.name(id).into())).on(only).about(cause).costing(cost))
     });
     let whole_cause = |place: &Candidate| {
         by_causes.candidates.iter().any(|cause| cause.p < place.p && cause.finding.subject == place.finding.subject)

@@ -55,6 +55,10 @@ pub fn look(data: &Evidence<'_>) -> Candidates {
             )
             .costing(Cost::touching(flow.players, data.players))
             .knob(&format!("{name} gain"), Some(1.0), steady)
+            .fixed_when(
+                Metric::Economy(data.name(resource).into()),
+                if ratio.value > band[1] { AtMost(band[1]) } else { AtLeast(band[0]) },
+            )
             .fact("sources", sources)
             .fact("sinks", sinks)
             .chart("gained over spent");

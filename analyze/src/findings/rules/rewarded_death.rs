@@ -6,7 +6,7 @@ use super::*;
 const HURT: f32 = 0.6;
 const RESET_SECONDS: f64 = 5.0;
 
-static RESETS: Figure = Figure::by(&["hurt", "level", "checkpoint"], |frames| {
+pub static RESETS: Figure = Figure::by(&["hurt", "level", "checkpoint"], |frames| {
     frames.derived(Kind::Checkpoint, arrivals)?.share_of(col("reborn"))
 });
 static WINS_WHEN_HURT: Figure = Figure::by(&["reborn", "level", "checkpoint"], |frames| {
@@ -65,6 +65,7 @@ pub fn look(data: &Evidence<'_>) -> Candidates {
         .about(name)
         .support(hurt.p_above((data.limits.rewarded_death_share / 2.0).max(1.5 * by_chance)), hurt.players)
         .costing(Cost::touching(hurt.touched, data.counts(level).players))
+        .fixed_when_lower(Metric::Resets(data.name(checkpoint).into()))
         .chart_of_shares("arrivals that die in the open");
         Some(candidate.figure("reset_deaths", "hurt", rate).beside("healthy", healthy.rate()))
     })

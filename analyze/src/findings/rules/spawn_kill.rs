@@ -28,9 +28,8 @@ pub fn look(data: &Evidence<'_>) -> Candidates {
             format!("{}: {} of deaths come within {seconds} s of a spawn.", data.title(level.id), percent(rate.value));
         let mean = data.mean_point(&SPOT, level.id);
         // With several spawns the mean is nowhere, so it is given only if deaths do gather there.
-        let place = data.pixel(level, mean).and_then(|(pixel, _)| {
-            data.places().find(|(_, at)| at.level == level.id && distance(at.peak.centre, pixel) <= at.peak.radius)
-        });
+        let gathers_at = |point| data.places().find(|(_, at)| at.level == level.id && at.peak.outline.holds(point));
+        let place = data.on_plane(level, mean).and_then(gathers_at);
         let candidate =
             Candidate::new(SpawnKill, title, format!("Move the spawn, or add a grace period of {seconds} s."))
                 .on(level.id)
@@ -40,6 +39,7 @@ pub fn look(data: &Evidence<'_>) -> Candidates {
                 )
                 .support(deaths.p_above(threshold * 0.75), deaths.players)
                 .costing(data.level_cost(level.id, deaths.touched))
+                .fixed_when_lower(Metric::SpawnDeaths)
                 .chart_of_shares("deaths just after a spawn");
         Some(candidate.figure("spawn_deaths", data.title(level.id), rate).band([0.0, threshold]))
     })

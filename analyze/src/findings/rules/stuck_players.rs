@@ -28,6 +28,7 @@ pub fn look(data: &Evidence<'_>) -> Candidates {
             .on(level.id)
             .support(stuck.p_times_above(data.limits.stuck_ratio.sqrt(), &elsewhere), stuck.players)
             .costing(data.part_cost(level.id, stuck.touched, stuck.players))
+            .fixed_when_lower(Metric::StuckLeavers)
             .fact("stuck_share", share)
             .chart_of_shares("stuck players who leave");
         Some(candidate.figure("left", data.title(level.id), here).beside("other levels", usually))

@@ -9,7 +9,7 @@ pub static WIN_HEALTH: Figure = Figure::by(&["level"], |frames| frames.counted(c
 /// A target missed by most of at least this many levels is one finding about the game.
 const LEAST_LEVELS_FOR_GAME: usize = 4;
 
-struct Metric {
+struct Target {
     key: &'static str,
     label: &'static str,
     is_share: bool,
@@ -17,51 +17,57 @@ struct Metric {
     eases: bool,
     read: fn(&Evidence<'_>, Id) -> Ratio,
     band: fn(&Targets) -> Option<Band>,
+    metric: fn() -> Metric,
 }
 
-const WIN_RATE: Metric = Metric {
+const WIN_RATE: Target = Target {
     key: "win_rate",
     label: "win rate",
     is_share: true,
     eases: true,
     read: |data, level| data.get(&WINS, [level]),
     band: |targets| targets.win_rate,
+    metric: || Metric::Level(LevelRate::Wins),
 };
-const METRICS: [Metric; 5] = [
-    Metric {
+const TARGETS: [Target; 5] = [
+    Target {
         key: "completion_rate",
         label: "completion rate",
         read: |data, level| Ratio::of_players(data.counts(level).completed, data.counts(level).players),
         band: |targets| targets.completion_rate,
+        metric: || Metric::Level(LevelRate::Completion),
         ..WIN_RATE
     },
     WIN_RATE,
-    Metric {
+    Target {
         key: "retry_rate",
         label: "retry rate",
         is_share: true,
         eases: false,
         read: |data, level| Ratio::of_players(data.counts(level).retried, data.counts(level).players),
         band: |targets| targets.retry_rate,
+        metric: || Metric::Retries,
     },
-    Metric {
+    Target {
         key: "win_health",
         label: "health left after a win",
         read: |data, level| data.get(&WIN_HEALTH, [level]),
         band: |targets| targets.win_health,
+        metric: || Metric::WinHealth,
         ..WIN_RATE
     },
-    Metric {
+    Target {
         key: "win_seconds",
         label: "time to win",
         is_share: false,
         eases: false,
         read: |data, level| data.get(&WIN_SECONDS, [level]),
         band: |targets| targets.win_seconds,
+        metric: || Metric::WinSeconds,
     },
 ];
 
-impl Metric {
+impl Target {
     fn on(&self, data: &Evidence<'_>, level: &Level) -> Option<(Ratio, Band)> {
         Some(((self.read)(data, level.id), (self.band)(&level.settings.targets)?)).filter(|on| on.0.bottom() > 0.0)
     }
@@ -74,7 +80,7 @@ impl Metric {
         if self.is_share { percent(value) } else { format!("{} s", words::number(value)) }
     }
 
-    fn target(&self, [low, high]: Band) -> String {
+    fn wording(&self, [low, high]: Band) -> String {
         match (self.is_share && high >= 1.0, low <= 0.0) {
             (true, _) => format!("at least {}", self.show(low)),
             (_, true) => format!("at most {}", self.show(high)),
@@ -88,13 +94,13 @@ pub fn look(data: &Evidence<'_>) -> Candidates {
     if !data.plan.is_winnable() {
         return looked;
     }
-    for metric in &METRICS {
-        let targeted = data.levels.iter().filter_map(|level| Some((*level, metric.on(data, level)?)));
-        let mut misses = Candidates::at(targeted, |(level, (ratio, band))| miss(data, metric, level, ratio, band));
+    for target in &TARGETS {
+        let targeted = data.levels.iter().filter_map(|level| Some((*level, target.on(data, level)?)));
+        let mut misses = Candidates::at(targeted, |(level, (ratio, band))| miss(data, target, level, ratio, band));
         for kind in [TooHard, TooEasy] {
-            merge_if_most(data, metric, kind, &mut misses);
+            merge_if_most(data, target, kind, &mut misses);
         }
-        // One finding a level, by its first metric that is clearly off.
+        // One finding a level, by its first target that is clearly off.
         let is_like = |one: &Candidate, other: &Candidate| (one.level, one.kind) == (other.level, other.kind);
         misses
             .candidates
@@ -105,13 +111,13 @@ pub fn look(data: &Evidence<'_>) -> Candidates {
     looked
 }
 
-fn miss(data: &Evidence<'_>, metric: &Metric, level: &Level, ratio: Ratio, band: Band) -> Option<Candidate> {
-    let is_mean = matches!(metric.key, "win_health" | "win_seconds");
+fn miss(data: &Evidence<'_>, target: &Target, level: &Level, ratio: Ratio, band: Band) -> Option<Candidate> {
+    let is_mean = matches!(target.key, "win_health" | "win_seconds");
     let rate = if is_mean { ratio.mean()? } else { ratio.rate()? };
-    let margin = data.limits.target_margin * if metric.is_share { 1.0 } else { band[1] };
+    let margin = data.limits.target_margin * if target.is_share { 1.0 } else { band[1] };
     let below = rate.value < band[0] - margin;
     let edge = if below { band[0] } else { Some(band[1]).filter(|high| rate.value > high + margin)? };
-    let hard = below == metric.eases;
+    let hard = below == target.eases;
     if !hard && data.plan.is_meant_to_be_easy(level) {
         return None;
     }
@@ -126,14 +132,15 @@ fn miss(data: &Evidence<'_>, metric: &Metric, level: &Level, ratio: Ratio, band:
     let stats = if hard { "lower" } else { "higher" };
     let advice = format!("{start} enemies or hazards before {stats} stats, which ripple through other fights.");
     let leavers = if hard { data.leavers(level.id, counts.quits) } else { String::new() };
-    let (name, label, value, target) =
-        (data.title(level.id), metric.label, metric.show(rate.value), metric.target(band));
-    let title = format!("{name} is too {word}: its {label} is {value}, against a target of {target}{leavers}.");
+    let (name, label, value, aim) = (data.title(level.id), target.label, target.show(rate.value), target.wording(band));
+    let title = format!("{name} is too {word}: its {label} is {value}, against a target of {aim}{leavers}.");
     let struggled = if is_mean { counts.players } else { counts.retried.max(counts.players - counts.completed) };
     let cost =
         if hard { data.level_cost(level.id, struggled) } else { Cost::touching(counts.completed, counts.players) };
     let candidate = Candidate::new(kind, title, advice).on(level.id).support(p, ratio.players).costing(cost);
-    let candidate = metric.chart(candidate.figure(metric.key, data.title(level.id), rate).band(band));
+    let candidate =
+        candidate.fixed_when((target.metric)(), if below { AtLeast(edge - margin) } else { AtMost(edge + margin) });
+    let candidate = target.chart(candidate.figure(target.key, data.title(level.id), rate).band(band));
     // The middle of a band, or a little inside one that is open at the far end.
     let middle = f64::midpoint(band[0], band[1]);
     let goal = if below { middle.min(band[0] + 5.0 * margin) } else { middle.max(band[1] - 5.0 * margin) };
@@ -144,7 +151,7 @@ fn miss(data: &Evidence<'_>, metric: &Metric, level: &Level, ratio: Ratio, band:
     if let Some((wins, band)) = WIN_RATE.on(data, level).filter(misses) {
         return Some(data.by_response(candidate, level, data.steering.towards(level, &wins, band)));
     }
-    Some(match (metric.is_share, metric.eases) {
+    Some(match (target.is_share, target.eases) {
         (false, _) => data.turn_knob(candidate, level, goal / rate.value),
         (true, true) if is_mean => data.with_knob(candidate, level, rate.value, goal),
         (true, true) => data.by_response(candidate, level, data.steering.towards(level, &ratio, band)),
@@ -152,7 +159,7 @@ fn miss(data: &Evidence<'_>, metric: &Metric, level: &Level, ratio: Ratio, band:
     })
 }
 
-fn merge_if_most(data: &Evidence<'_>, metric: &Metric, kind: FindingKind, misses: &mut Candidates) {
+fn merge_if_most(data: &Evidence<'_>, target: &Target, kind: FindingKind, misses: &mut Candidates) {
     let clear = misses.candidates.iter().filter(|candidate| candidate.kind == kind && candidate.p < 0.05);
     if misses.looks < LEAST_LEVELS_FOR_GAME || 2 * clear.count() <= misses.looks {
         return;
@@ -165,8 +172,8 @@ fn merge_if_most(data: &Evidence<'_>, metric: &Metric, kind: FindingKind, misses
         "The whole game is {word} for its targets: {} of {} levels miss theirs for {}, typically at {}.",
         parts.len(),
         misses.looks,
-        metric.label,
-        metric.show(typical)
+        target.label,
+        target.show(typical)
     );
     let advice =
         "Change something that all levels share, such as the player's health, or set [targets] that fit this game.";
@@ -175,14 +182,19 @@ fn merge_if_most(data: &Evidence<'_>, metric: &Metric, kind: FindingKind, misses
     let shortfall = |part: &Candidate| {
         part.finding.chart.band.map_or(0.0, |band| (band[0] - figure(part).value).max(0.0) * part.cost.reach)
     };
-    let lost = if metric.key == "completion_rate" { parts.iter().map(shortfall).sum() } else { 0.0 };
+    let lost = if target.key == "completion_rate" { parts.iter().map(shortfall).sum() } else { 0.0 };
     let merged = Candidate::new(kind, title, advice)
         .support(parts.iter().map(|part| part.p).fold(1.0, f64::min), most(|part| part.players as f64) as u64)
         .costing(Cost { lost, affected: most(|part| part.cost.affected), reach: most(|part| part.cost.reach) })
         .fact("levels", parts.iter().filter_map(|part| Some(data.name(part.level?))).collect::<Vec<_>>())
-        .figure(metric.key, "typical", Rate::exact(typical));
-    let bars = parts.iter().take(6).map(|part| (part.finding.chart.bars[0].label.clone(), figure(part)));
-    misses.candidates.push(metric.chart(merged).beside_all(bars));
+        .figure(target.key, "typical", Rate::exact(typical));
+    let shown = &parts[..parts.len().min(6)];
+    let goals = shown.iter().filter_map(|part| part.metric.as_ref()?.1).map(|(AtLeast(goal) | AtMost(goal))| goal);
+    let (goal, rises) = (goals.sum::<f64>() / shown.len() as f64, (kind == TooHard) == target.eases);
+    let merged = Candidate { levels: shown.iter().filter_map(|part| part.level).collect(), ..merged };
+    let merged = merged.fixed_when((target.metric)(), if rises { AtLeast(goal) } else { AtMost(goal) });
+    let bars = shown.iter().map(|part| (part.finding.chart.bars[0].label.clone(), figure(part)));
+    misses.candidates.push(target.chart(merged).beside_all(bars));
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! `time_limit`: winners use too much or too little of the limit, or too few qualify.
 
 use super::*;
-use crate::{figures::levels::timed_wins, frames::when, stats::z_for};
+use crate::{figures::levels::timed_wins, frames::when, plan::Plan, stats::z_for, views::View};
 
 /// Winning times are shown for this many of a player's tries.
 const TRY_NUMBERS: u32 = 10;
@@ -10,7 +10,7 @@ static WIN_SECONDS_BY_TRY: Figure = Figure::by(&["level", "earlier"], |frames| {
     frames.plan.levels.iter().find(|level| level.settings.time_limit.is_some())?;
     Some(timed_wins(frames)?.filter(col("earlier").lt(lit(TRY_NUMBERS))))
 });
-static QUALIFIED: Figure = Figure::by(&["level"], |frames| chances(frames)?.share_of(col("in_time")));
+pub static QUALIFIED: Figure = Figure::by(&["level"], |frames| chances(frames)?.share_of(col("in_time")));
 static BEST_TIMES: Figure =
     Figure::by(&["level"], |frames| chances(frames)?.filter(col("best").is_finite()).mean_of(col("best"))).histogram();
 pub static FIGURES: [&Figure; 3] = [&WIN_SECONDS_BY_TRY, &QUALIFIED, &BEST_TIMES];
@@ -30,8 +30,21 @@ fn chances(frames: &Frames<'_>) -> Option<LazyFrame> {
     )
 }
 
+/// The limit that a release was played under, as far as its tuning says.
+pub fn limit_in(plan: &Plan<'_>, view: &View, level: Id) -> Option<f64> {
+    let name = plan.names.text(level);
+    let Some((_, version)) = view.tag else {
+        return plan.levels.iter().find(|one| one.id == level)?.settings.time_limit;
+    };
+    let tuned = plan.tunings.version(plan.names.text(version)).and_then(|tuning| tuning.knob(&[], name, "time_limit"));
+    tuned.filter(|limit| *limit > 0.0).or(plan.settings.level(name).time_limit)
+}
+
 pub fn look(data: &Evidence<'_>) -> Candidates {
-    let timed = data.levels.iter().filter_map(|level| Some((*level, level.settings.time_limit?)));
+    let is_current = |level: &&&Level| {
+        data.has_advised_tuning() || limit_in(data.plan, data.view, level.id) == level.settings.time_limit
+    };
+    let timed = data.levels.iter().filter(is_current).filter_map(|level| Some((*level, level.settings.time_limit?)));
     Candidates::at(timed, |(level, limit)| {
         let candidate = unqualified(data, level, limit).or_else(|| off_band(data, level, limit))?;
         let by_try = data.under(&WIN_SECONDS_BY_TRY, [level.id]).into_iter().filter(|(_, wins)| wins.players >= 5);
@@ -67,6 +80,7 @@ fn unqualified(data: &Evidence<'_>, level: &Level, limit: f64) -> Option<Candida
     let basis = if seen.is_some() { "" } else { " That is an estimate, since the limit hides slower times." };
     let candidate = Candidate::new(TimeLimit, title, format!("Raise the limit to {to} s.{basis}"))
         .support(qualified.p_below(qualify.share), qualified.players)
+        .fixed_when(Metric::Qualified, AtLeast(qualify.share - data.limits.target_margin))
         .costing(data.level_cost(level.id, qualified.players - qualified.touched));
     Some(candidate.knob("time_limit", Some(limit), to).fact("qualified", rate))
 }
@@ -96,7 +110,8 @@ fn off_band(data: &Evidence<'_>, level: &Level, limit: f64) -> Option<Candidate>
     };
     let p = upper_tail((seconds.value - used.clamp(band[0], band[1]) * limit).abs() / wins.variance().sqrt());
     let candidate = Candidate::new(TimeLimit, title, format!("{verb} the limit to {to} s.")).support(p, wins.players);
-    let candidate = candidate.costing(cost).knob("time_limit", Some(limit), to);
+    let goal = if used > band[1] { AtMost(band[1] + margin) } else { AtLeast(band[0] - margin) };
+    let candidate = candidate.costing(cost).knob("time_limit", Some(limit), to).fixed_when(Metric::TimeUsed, goal);
     Some(candidate.fact("win_seconds", seconds).band(band.map(|share| share * limit)))
 }
 

@@ -28,6 +28,7 @@ pub fn look(data: &Evidence<'_>) -> Candidates {
         .about(name)
         .support(best.p_above(2.0 * threshold - 1.0), best.players)
         .costing(cost)
+        .fixed_when(Metric::TellsThatHit(data.name(cause).into()), AtMost(threshold))
         .chart_of_shares("tells that end in a hit");
         Some(candidate.figure("hit_rate", "best quarter", rate).beside("everyone", overall).band([0.0, threshold]))
     })

@@ -3,7 +3,11 @@
 use polars::prelude::JoinType;
 
 use super::*;
-use crate::frames::{each, key, len};
+use crate::{
+    frames::{each, key, len},
+    stats::Z_95,
+    views::View,
+};
 
 static LOSSES: Figure = Figure::by(&["level", "route"], |frames| {
     resource_imbalance::flows(frames).and(by_route(frames, frames.counted(lit(true))))?.share_of(col("lost"))
@@ -33,6 +37,17 @@ const NO_MORE: f64 = 1.1;
 
 /// A level and one of its routes, or `NONE` for all of it.
 type Way = (Id, Id);
+
+/// A win's reward over the share of tries that are lost, which rises whichever of the two is mended.
+pub fn reward_for_risk(view: &View, [level, route, resource]: [Id; 3]) -> Option<Estimate> {
+    let (reward, risk) = (
+        Estimate::mean(view.sums.get(&REWARD, [level, route, resource]))?,
+        view.sums.get(&LOSSES, [level, route]).rate()?,
+    );
+    let (scaled, doubt) =
+        (reward.times(1.0 / risk.value.max(0.01)), (risk.high - risk.low) / (2.0 * Z_95) / risk.value.max(0.01));
+    Some(Estimate { worth: 1.0 / (1.0 / scaled.worth + (scaled.value * doubt).powi(2)), ..scaled })
+}
 
 pub fn look(data: &Evidence<'_>) -> Candidates {
     let pays = |level: &&Level| data.under(&REWARD, [level.id, NONE]).iter().any(|(_, reward)| reward.top() > 0.0);
@@ -91,11 +106,13 @@ fn compare(data: &Evidence<'_>, way: Way, peers: &[Way]) -> Option<Candidate> {
         words::number(usual_pay(main))
     );
     let to = words::rounded(usual_pay(main) * times.min(data.limits.knob_highest), 2);
+    let metric = Metric::Reward { route: data.name(way.1).into(), resource: data.name(main).into() };
     let candidate = Candidate::new(UnrewardedRisk, title, format!("Raise its reward to about {to} {resource}."))
         .on(way.0)
         .about(if way.1 == NONE { &resource } else { data.name(way.1) })
         .support(own.p_times_above(data.limits.risk_ratio.sqrt(), &typical), own.players)
         .costing(Cost::touching(own.touched, data.counts(way.0).players))
+        .fixed_when(metric, AtLeast(NO_MORE * pay(way, main) / risk.value))
         .knob(&resource, Some(words::rounded(pay(way, main), 3)), to)
         .chart_of_shares("tries that are lost");
     Some(candidate.figure("loss_rate", "here", risk).beside("its peers", usual_risk))

@@ -14,6 +14,7 @@ pub fn look(data: &Evidence<'_>) -> Candidates {
         let advice = format!("Give every attack its tell, at least {shortest} s long.");
         let candidate = Candidate::new(UnwarnedThreat, title, advice).support(hits.p_above(most * 0.75), hits.players);
         let candidate = candidate.chart_of_shares("hits with no warning").figure("unwarned_hits", &name, rate);
+        let candidate = candidate.fixed_when(Metric::UnwarnedHits(data.name(cause).into()), AtMost(most));
         Some(candidate.band([0.0, most]).on(level).about(name).costing(cost))
     })
 }
