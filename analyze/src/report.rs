@@ -210,6 +210,8 @@ pub struct Step {
     pub release: String,
     pub value: Option<Rate>,
     pub players: u64,
+    /// It is on the wrong side of where it would no longer be a fault.
+    pub is_off: bool,
     /// `found` or `changed`
     pub mark: Option<&'static str>,
 }

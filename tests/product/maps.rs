@@ -83,8 +83,9 @@ fn scattered_deaths_yield_no_hotspot() {
         let points = (0..deaths)
             .map(|_| point())
             .map(|[x, y]| if in_corridor { [x, 20.0 * (x / 15.0_f64).sin() + y / 60.0] } else { [x, y] });
+        let report = report_of(&deaths_at(points), "");
         with_hotspots
-            .extend((!report_of(&deaths_at(points), "").levels[0].hotspots.is_empty()).then_some((seed, deaths)));
+            .extend(report.levels[0].hotspots.iter().map(|spot| (seed, deaths, spot.at, spot.radius, spot.deaths)));
     }
     assert!(with_hotspots.is_empty(), "{with_hotspots:?}");
 }

@@ -110,13 +110,14 @@ fn findings_are_marked_posted_and_kept_for_a_while() {
 fn a_finding_on_a_level_that_the_newest_build_has_not_reached_is_not_called_fixed() {
     let app = App::new();
     app.write("playheat.toml", "game = 'test'\nstructure = 'levels'");
-    for (build, level, outcome, findings) in [("1", "late", "fail", "1 new"), ("2", "early", "complete", "0 new")] {
+    for (build, level, outcome, findings) in [("1", "late", "fail", "1 new, 0"), ("2", "early", "complete", "0 new, 1")]
+    {
         let row = |n| json!({"session": format!("{build}-{n}"), "time": chrono::Utc::now(), "build": build, "type": outcome, "level": level});
         app.write(&format!("{build}.json"), json!((0..150).map(row).collect::<Vec<_>>()).to_string());
         app.ok(&["import", &format!("{build}.json")]);
         app.ok(&["report", "--nightly"]);
         let summary = app.sql("SELECT summary FROM playheat.nights ORDER BY id DESC").remove(0);
-        assert!(summary.ends_with(&format!("{findings}, 0 persisting, 0 fixed.")), "{summary}");
+        assert!(summary.ends_with(&format!("{findings} persisting, 0 fixed.")), "{summary}");
     }
 }
 

@@ -34,6 +34,22 @@ fn assert_holds(new: &Value, old: &Value, path: &str) {
     }
 }
 
+/// The first release's risks were too low: every try on these levels meets their one pit. Puts the new figures that
+/// follow from the right ones into the `old` report.
+fn correct_risks(old: &mut Value, new: &Value) {
+    for (at, risk) in [(0, 11.0 / 53.0), (1, 54.0 / 83.0)] {
+        let (was, is) = (&mut old["levels"][at]["hotspots"][0], &new["levels"][at]["hotspots"][0]);
+        assert!((is["risk"]["value"].as_f64().unwrap() - risk).abs() < 0.005, "{is}");
+        assert!((was["x"].as_f64().unwrap() - is["x"].as_f64().unwrap()).abs() < 0.15);
+        ["x", "radius", "risk"].into_iter().for_each(|key| was[key] = is[key].clone());
+    }
+    let (was, is) = (&mut old["findings"][0], &new["findings"][0]);
+    assert!(is["title"].as_str().unwrap().contains("by pit. It kills 65 of every 100 passes"));
+    for path in ["/title", "/at/x", "/evidence/risk", "/evidence/typical_risk", "/evidence/p_value"] {
+        *was.pointer_mut(path).unwrap() = is.pointer(path).unwrap().clone();
+    }
+}
+
 #[test]
 fn format_1_gives_its_export_its_figures_and_its_replies() {
     let mut app = App::new();
@@ -44,7 +60,9 @@ fn format_1_gives_its_export_its_figures_and_its_replies() {
 
     let exported: Vec<Value> = sample("export.jsonl.gz").lines().map(|line| line.parse().unwrap()).collect();
     assert!(app.exported("kept") == exported);
-    assert_holds(&app.report("out", &["--game", "kept"]), &sample("report.json").parse().unwrap(), "report");
+    let (report, mut old) = (app.report("out", &["--game", "kept"]), sample("report.json").parse().unwrap());
+    correct_risks(&mut old, &report);
+    assert_holds(&report, &old, "report");
 
     let requests: Value = sample("requests.json").parse().unwrap();
     app.key = requests["key"].as_str().unwrap().to_owned();

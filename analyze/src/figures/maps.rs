@@ -79,14 +79,13 @@ impl<'a> Mapper<'a> {
             && let [Some(before), Some(after)] =
                 pair.map(|view| view.sheets.get(&index).filter(|grids| grids.counted_tries > 0))
             && before.deaths.drawn + after.deaths.drawn > 0
-            && pair[0].has_risk_per_pass(index) == pair[1].has_risk_per_pass(index)
         {
             let (old, new) = (&before.deaths, &after.deaths);
             let change = Map {
                 drawn: old.drawn + new.drawn,
                 outside: old.outside.values().chain(new.outside.values()).sum(),
                 unplaced: old.unplaced + new.unplaced,
-                per_pass: pair[1].has_risk_per_pass(index),
+                per_pass: verdict::places::is_per_pass(pair, index),
                 compares: Some(pair.map(|view| label(plan, view))),
                 ..map(&Layer::default(), self.change(index))
             };

@@ -24,7 +24,7 @@ pub fn cause_name(plan: &Plan<'_>, cause: Id) -> String {
 
 /// World coordinates, to a tenth of the level's blob or finer.
 pub fn point(plan: &Plan<'_>, level: Id, axes: [Option<f64>; 3]) -> Option<Point> {
-    let blob = plan.level(level).sheets.first().map_or(1.0, |sheet| plan.sheets[*sheet].frame.blob);
+    let blob = plan.level(level).sheets.first().map_or(1.0, |sheet| plan.grounds[*sheet].blob);
     let place = ((blob / 2.0).log10().floor() as i32).min(0);
     let [x, y, z] = axes.map(|axis| Some(words::to_place(axis?, place)));
     Some(Point { x, y, z }).filter(|point| *point != Point::default())

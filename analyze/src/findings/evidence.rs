@@ -172,9 +172,9 @@ impl<'a> Evidence<'a> {
         self.views.places.all.iter().enumerate().filter(|(number, _)| self.view.died_at(*number).is_some())
     }
 
-    pub fn kept_place(&self, number: usize, view: &View) -> Box<KeptPlace> {
+    pub fn kept_place(&self, number: usize) -> Box<KeptPlace> {
         let places = &self.views.places;
-        Box::new(places.keep(self.plan, number, view.has_risk_per_pass(places.all[number].sheet)))
+        Box::new(places.keep(self.plan, number, self.view.has_risk_per_pass(places.all[number].sheet)))
     }
 
     pub fn place_point(&self, number: usize) -> Option<Point> {

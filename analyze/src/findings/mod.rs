@@ -120,7 +120,8 @@ fn carry(data: &Evidence<'_>, findings: &mut Vec<Candidate>, mut older: Candidat
     };
     let (old, new) = (&mut older.finding, &mut later.finding);
     new.followed.found_in.splice(0..0, old.followed.found_in.clone());
-    let is_far_costlier = old.players_lost > 2 * new.players_lost || old.players_affected > 2 * new.players_affected;
+    let costs = [(old.players_lost, new.players_lost), (old.players_affected, new.players_affected)];
+    let is_far_costlier = costs.into_iter().any(|(old, new)| old > 2 * new + 10);
     if !progress.has_moved && (old.severity < new.severity || (old.severity == new.severity && is_far_costlier)) {
         (old.action, old.followed) = (new.action.clone(), new.followed.clone());
         *later = older;

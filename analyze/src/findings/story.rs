@@ -160,6 +160,7 @@ impl Course<'_> {
             release,
             value: measured.map(|measured| shown(&measured).0),
             players: measured.map_or(0, |measured| measured.own.players),
+            is_off: measured.is_some_and(|measured| self.gauge.goal.margins(&measured.own)[1] < 0.0),
             mark,
         };
         let is_past =
@@ -193,7 +194,12 @@ impl Course<'_> {
                         "{found}, under other settings or filters than this report's, so the figures cannot be compared."
                     )
                 }
-                _ if self.found == Some(newest) && self.followed.seen == self.plan.end => format!("{found}."),
+                _ if self.found == Some(newest) && self.followed.seen == self.plan.end => {
+                    match &self.followed.found_in[..] {
+                        [_, .., last] => format!("{found}, and still there in {last}."),
+                        _ => format!("{found}."),
+                    }
+                }
                 Some(release) => format!("{found}. Nothing in {release} measures it yet."),
                 None => format!("{found}. Nothing in this report measures it."),
             };

@@ -13,7 +13,7 @@ const MOST_WIDE_PEAKS: usize = 8;
 /// The radius of a place that has no shape of its own, in blobs.
 const RADIUS: f64 = 2.5;
 /// A peak must be this many times as high as the best ridge that leads away from it.
-const LEAST_RISE: f32 = 1.5;
+const LEAST_RISE: f64 = 1.5;
 /// A line or a zone must have this many times the deaths of other ground, for the same play.
 const LEAST_ODDS: f64 = 2.5;
 
@@ -69,27 +69,36 @@ pub fn find(ground: &Frame, deaths: &[At], trodden: &[At]) -> Vec<Peak> {
 
 /// A summit that stands out, and how many deaths the ground around it has to a unit of area.
 fn hazard(relief: &Relief<'_>, summit: usize, blob: f64) -> Option<(Peak, f64)> {
-    let (height, is_wide) = (relief.height(summit), relief.blob() > blob);
-    let top = relief.top(summit);
-    let reach =
-        top.as_ref().filter(|top| is_more_than_ground(relief, summit, top)).map(|top| relief.reach(summit, top));
-    let far = if is_wide { 2.0 * reach? } else { (2.0 * reach.unwrap_or(0.0)).max(8.0 * relief.sigma()) };
-    let ridge = relief.ridge_height(summit, far.max(relief.side() / 4.0));
-    // The ridge is measured over about twice the ground, so by chance the peak would have a third of their sum.
-    let [own, all] =
-        [height, height + 2.0 * ridge + 1.0].map(|height| f64::from(height * relief.deaths_per_height(summit)));
-    let (rise, budget) = if is_wide { (LEAST_ODDS as f32, 0.004) } else { (LEAST_RISE, 0.02) };
-    if height < rise * ridge || binomial_tail(own, all, 1.0 / 3.0) >= budget / relief.summits.len() as f64 {
-        return None;
-    }
-    let top = top.filter(|_| reach.is_some()).unwrap_or_else(|| [summit].into_iter().collect());
+    let (height, near) = (relief.height(summit), (8.0 * relief.sigma()).max(relief.side() / 4.0));
+    let ridge_below = |far: f32, rise: f64, null: f64, budget: f64| {
+        let ridge = relief.ridge_height(summit, far);
+        // The ridge is measured over about twice the ground.
+        let [own, all] =
+            [height, height + 2.0 * ridge + 1.0].map(|height| f64::from(height * relief.deaths_per_height(summit)));
+        let is_sure = binomial_tail(own, all, null / (null + 2.0)) < budget / relief.summits.len() as f64;
+        (f64::from(height) >= rise * f64::from(ridge) && is_sure).then_some(ridge)
+    };
+    let top = relief.top(summit).filter(|top| is_more_than_ground(relief, summit, top));
+    let (is_wide, far) = (relief.blob() > blob, top.as_ref().map(|top| 2.0 * relief.reach(summit, top)));
+    // Over a long way, bends and narrows alone make the ground rise and fall, so a line or a zone must rise further.
+    let broad = far
+        .filter(|far| is_wide || *far > near)
+        .map(|far| ridge_below(far.max(relief.side() / 4.0), LEAST_ODDS, LEAST_ODDS.sqrt(), 0.004));
+    let ridge = broad.flatten().or_else(|| ridge_below(near, LEAST_RISE, 1.0, 0.02).filter(|_| !is_wide))?;
+    let top = top.filter(|_| broad != Some(None)).unwrap_or_else(|| [summit].into_iter().collect());
     let mut own = relief.deaths_in(&relief.with_slopes(top, ridge + 0.1 * (height - ridge)));
     let rough = Shape::around(Some(&own).filter(|own| !own.is_empty())?).widened(blob / 2.0);
     let ring = rough.widened(4.0 * blob);
     let in_ring = relief.deaths.iter().filter(|death| ring.holds(**death) && !rough.holds(**death)).count();
     let background = (in_ring as f64 / (ring.area() - rough.area())).min(relief.density(ridge));
     let (footprint, centre) = (Shape::fitted(&mut own, background, blob / 20.0).widened(blob / 1e3), mean(&own));
-    let outline = footprint.widened(blob).with(centre, 2.0 * blob);
+    let (mut outline, fringe) = (footprint.widened(blob).with(centre, 2.0 * blob), footprint.widened(2.5 * blob));
+    // Where hardly anything else kills, the deaths just outside are the hazard's too.
+    let strays: Vec<_> =
+        relief.deaths.iter().filter(|death| fringe.holds(**death) && !outline.holds(**death)).collect();
+    if background * (fringe.area() - outline.area()) < 0.5 {
+        outline = strays.into_iter().fold(outline, |outline, death| outline.with(*death, blob / 4.0));
+    }
     Some((Peak { centre, footprint, outline, stands_out: true }, background))
 }
 

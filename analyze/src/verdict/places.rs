@@ -34,6 +34,10 @@ pub fn rest_agrees(deadlier: Option<Estimate>, safer: Option<Estimate>) -> bool 
         || deadlier.zip(safer).is_some_and(|(deadlier, safer)| deadlier.p_above(&safer) <= AGREES_AT)
 }
 
+pub fn is_per_pass(pair: [&View; 2], sheet: usize) -> bool {
+    pair.iter().all(|view| view.has_risk_per_pass(sheet))
+}
+
 /// With the places' numbers. `strictness` divides the false alarms that are allowed.
 pub fn changes(plan: &Plan<'_>, views: &Views, pair: [&View; 2], strictness: f64) -> Vec<(usize, Change)> {
     let places = &views.places.all;
@@ -41,8 +45,8 @@ pub fn changes(plan: &Plan<'_>, views: &Views, pair: [&View; 2], strictness: f64
         [false, true].map(|is_hazard| places.iter().filter(|place| place.is_hazard == is_hazard).count() as f64);
     let change = |number: usize| {
         let (place, allowed) = (&places[number], plan.settings.thresholds.false_alarm_rate);
-        let [before, after] = pair.map(|view| view.risk_at(number, place.sheet));
-        let (before, after) = before.zip(after).filter(|(before, after)| before.per_pass == after.per_pass)?;
+        let [before, after] = pair.map(|view| view.risk_per(is_per_pass(pair, place.sheet), number, place.sheet));
+        let (before, after) = before.zip(after)?;
         let p_needed =
             allowed * SHARES[usize::from(place.is_hazard)] / looks[usize::from(place.is_hazard)] / strictness;
         let change = Change::between(Estimate::share(before.deaths)?, Estimate::share(after.deaths)?, p_needed);

@@ -121,13 +121,15 @@ fn place_change(data: &Evidence<'_>, pair: [&View; 2], number: usize, change: Ch
     }
     let (at, cause, [older, newer]) =
         (data.place_point(number)?, data.place_cause(number), pair.map(|view| view.name(data.plan)));
-    let unit = if pair[1].has_risk_per_pass(place.sheet) { "passes" } else { "tries" };
+    let per_pass = verdict::places::is_per_pass(pair, place.sheet);
+    let unit = if per_pass { "passes" } else { "tries" };
     let [was, is] = [before, after].map(|risk| words::number(100.0 * risk));
     let (name, deaths) = (data.title(place.level), words::many(data.views.all().counts(place.level).loss_noun()));
     let title = format!(
         "{name}: {deaths} at {at}, by {cause}, went from {was} in every 100 {unit} in {older} to {is} in {newer}."
     );
-    let fault = (after > before).then(|| (Metric::Risk(data.kept_place(number, pair[1])), (after - before) / 3.0));
+    let fault = (after > before)
+        .then(|| (Metric::Risk(Box::new(data.views.places.keep(data.plan, number, per_pass))), (after - before) / 3.0));
     let candidate = candidate(data, pair, change, title, fault)
         .on(place.level)
         .about(cause)

@@ -84,7 +84,7 @@ fn candidate(data: &Evidence<'_>, deadly: &Deadly<'_>, typical: f64) -> Option<C
         .at(Some(at), Some(*number))
         .support(p, data.counts(place.level).players)
         .costing(data.place_cost(*number))
-        .fixed_when(Metric::Risk(data.kept_place(*number, data.view)), AtMost(data.limits.hotspot_ratio * typical))
+        .fixed_when(Metric::Risk(data.kept_place(*number)), AtMost(data.limits.hotspot_ratio * typical))
         .fact("deaths", *deaths as u64)
         .fact("share", share)
         .fact("typical_risk", typical)

@@ -127,7 +127,7 @@ impl Metric {
             Self::LongReplays => Estimate::share(on_level(&long_replay::REPLAYS)),
             Self::Risk(place) | Self::QuitsAt(place) => {
                 let (number, sheet) = views.places.number_of(plan, place)?;
-                let risk = view.risk_at(number, sheet).filter(|risk| risk.per_pass == place.per_pass)?;
+                let risk = view.risk_per(place.per_pass, number, sheet)?;
                 let may_quit = view.places.get(&number).map_or(0, |sums| sums.may_quit);
                 // A release whose deaths have lost their positions has none here, whatever kills its players.
                 let losses = &view.sheets[&sheet].deaths;
@@ -176,7 +176,7 @@ impl Metric {
             return Estimate::share(Ratio::of_players(quits, quits + won));
         }
         let (number, sheet) = views.places.number_of(plan, self.place().filter(|place| !place.per_pass)?)?;
-        let risk = view.risk_at(number, sheet)?;
+        let risk = view.risk_per(false, number, sheet)?;
         against_the_rest(plan, view, level, if matches!(self, Self::Risk(_)) { risk.deaths } else { risk.quits })
     }
 }

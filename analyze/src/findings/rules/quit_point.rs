@@ -62,7 +62,7 @@ pub fn look(data: &Evidence<'_>) -> Candidates {
         let (at, cause) = (data.place_point(number)?, data.place_cause(number));
         let what = format!("{}: a {noun} at {at}, by {cause},", data.title(place.level));
         let candidate = compare(data.get(&LAST_DEATHS_BY_PLACE, [number as Id]), what)?;
-        let candidate = candidate.fixed_when_lower(Metric::QuitsAt(data.kept_place(number, data.view)));
+        let candidate = candidate.fixed_when_lower(Metric::QuitsAt(data.kept_place(number)));
         Some(candidate.on(place.level).about(cause).at(Some(at), Some(number)).costing(data.place_cost(number)))
     });
     let causes = data.under(&LAST_DEATHS_BY_CAUSE, []).into_iter().filter(|(cause, _)| *cause != NONE);

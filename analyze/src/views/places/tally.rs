@@ -42,11 +42,12 @@ pub fn deaths(frames: &Frames<'_>) -> Option<LazyFrame> {
     Some(frames.earlier.as_ref()?.1.clone().lazy())
 }
 
-/// The ratios are over passes. Where movement is not sampled they are over tries, and have only the players who died.
 #[derive(Default)]
 pub struct PlaceSums {
-    deaths: Ratio,
-    quits: Ratio,
+    /// Deaths and quits, over the passes of the tries whose movement is sampled.
+    per_pass: [Ratio; 2],
+    /// The same over all tries, but of only the players who came here.
+    per_try: [Ratio; 2],
     /// Deaths that are the last so far of players who may yet come back.
     pub may_quit: u64,
     pub trails: Lottery<Trail>,
@@ -58,8 +59,8 @@ impl PlaceSums {
     pub fn merge(&mut self, other: Self) {
         self.centre =
             [0, 1, 2].map(|at| (self.centre[at].0 + other.centre[at].0, self.centre[at].1 + other.centre[at].1));
-        self.deaths += other.deaths;
-        self.quits += other.quits;
+        let ratios = self.per_pass.iter_mut().chain(&mut self.per_try);
+        ratios.zip(other.per_pass.into_iter().chain(other.per_try)).for_each(|(ratio, more)| *ratio += more);
         self.may_quit += other.may_quit;
         self.trails.merge(other.trails);
     }
@@ -93,8 +94,14 @@ impl Risk {
     }
 }
 
-/// One player's passes, deaths and quits, by place.
-type Counts = FxHashMap<usize, [u32; 3]>;
+/// One player's, at one place.
+#[derive(Default)]
+struct Counts {
+    passes: u32,
+    /// Deaths and quits, in the tries whose movement is sampled and in all.
+    sampled: [u32; 2],
+    all: [u32; 2],
+}
 
 pub struct Tally<'a> {
     plan: &'a Plan<'a>,
@@ -128,14 +135,14 @@ impl<'a> Tally<'a> {
 
     /// Adds to `more` what `view` saw in this part, and gives the deaths at places.
     pub fn add(&self, frames: &Frames<'_>, passes: &[Vec<usize>], view: &View, more: &mut View) -> DataFrame {
-        let (mut rows, mut counts, mut tries_on) = (Vec::new(), Counts::default(), FxHashMap::<usize, u32>::default());
+        let (mut rows, mut counts, mut tries_on) =
+            (Vec::new(), FxHashMap::<usize, Counts>::default(), FxHashMap::<usize, u32>::default());
         for tries in frames.selected.chunk_by(|one, next| one.player == next.player) {
             for &attempt in tries {
                 let (level, counted) = (self.plan.level(attempt.level), self.plan.counts_for_findings(attempt));
                 let passed = &passes[frames.part.tries.element_offset(attempt).unwrap_or(0)];
-                passed.iter().for_each(|place| counts.entry(*place).or_default()[0] += 1);
+                passed.iter().for_each(|place| counts.entry(*place).or_default().passes += 1);
                 for &sheet in &level.sheets {
-                    let per_pass = view.has_risk_per_pass(sheet);
                     *tries_on.entry(sheet).or_default() += u32::from(counted);
                     let death = frames.mapped_loss(attempt).filter(|death| self.plan.sheets[sheet].holds(death.at));
                     let Some(death) = death else { continue };
@@ -146,24 +153,24 @@ impl<'a> Tally<'a> {
                     let place = self.places.around(sheet, point);
                     rows.extend(place.map(|place| (attempt, death, place)));
                     place.filter(|_| counted).inspect(|place| self.add_trail(frames, attempt, *place, point, more));
-                    for number in
-                        self.killers(sheet, point, place).filter(|_| counted && (attempt.sampled || !per_pass))
-                    {
-                        let [passes, deaths, quits] = counts.entry(number).or_default();
-                        (*passes, *deaths, *quits) = (
-                            *passes + u32::from(!passed.contains(&number)),
-                            *deaths + 1,
-                            *quits + u32::from(attempt.quit),
-                        );
+                    for number in self.killers(sheet, point, place).filter(|_| counted) {
+                        let own = counts.entry(number).or_default();
+                        let add = |[deaths, quits]: [u32; 2]| [deaths + 1, quits + u32::from(attempt.quit)];
+                        own.all = add(own.all);
+                        if attempt.sampled {
+                            (own.sampled, own.passes) =
+                                (add(own.sampled), own.passes + u32::from(!passed.contains(&number)));
+                        }
                         more.places.entry(number).or_default().may_quit += u64::from(attempt.may_quit);
                     }
                 }
             }
-            for (number, [passes, deaths, quits]) in counts.drain() {
-                let (sheet, sums) = (self.places.sheet_of(number), more.places.entry(number).or_default());
-                let chances = if view.has_risk_per_pass(sheet) { passes } else { tries_on[&sheet] };
-                sums.deaths.add_player(deaths.into(), chances.into());
-                sums.quits.add_player(quits.into(), chances.into());
+            for (number, Counts { passes, sampled, all }) in counts.drain() {
+                let (tries, sums) = (tries_on[&self.places.sheet_of(number)], more.places.entry(number).or_default());
+                for at in 0..2 {
+                    (passes > 0).then(|| sums.per_pass[at].add_player(sampled[at].into(), passes.into()));
+                    sums.per_try[at].add_player(all[at].into(), tries.into());
+                }
             }
             for (sheet, tries) in tries_on.drain().filter(|(_, tries)| *tries > 0) {
                 more.sheets.entry(sheet).or_default().tries.add_player(0.0, tries.into());
@@ -252,9 +259,16 @@ impl View {
 
     /// `None` if nobody ran it.
     pub fn risk_at(&self, place: usize, sheet: usize) -> Option<Risk> {
-        let (per_pass, tries) = (self.has_risk_per_pass(sheet), self.sheets.get(&sheet)?.tries);
-        let ratios = self.places.get(&place).map(|sums| [sums.deaths, sums.quits]).unwrap_or_default();
-        let [deaths, quits] = ratios.map(|ratio| if per_pass { ratio } else { ratio.among(&tries) });
+        self.risk_per(self.has_risk_per_pass(sheet), place, sheet)
+    }
+
+    /// In the unit of another view's risk.
+    pub fn risk_per(&self, per_pass: bool, place: usize, sheet: usize) -> Option<Risk> {
+        let (sums, tries) = (self.places.get(&place), self.sheets.get(&sheet)?.tries);
+        let [deaths, quits] = match per_pass {
+            true => sums.filter(|_| self.has_risk_per_pass(sheet))?.per_pass,
+            false => sums.map(|sums| sums.per_try).unwrap_or_default().map(|ratio| ratio.among(&tries)),
+        };
         Some(Risk { deaths, quits, per_pass }).filter(|risk| risk.deaths.bottom() > 0.0)
     }
 }
