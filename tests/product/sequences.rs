@@ -98,7 +98,7 @@ fn evaluation_of_fixes_over_sequences_of_builds() {
     };
     // The largest games are slow, so a fault has fewer of them.
     let sizes =
-        |number: u64| size(vec![1; usize::from(number % 2 == 0)], vec![0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4]);
+        |number: u64| size(vec![1; usize::from(number.is_multiple_of(2))], vec![0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4]);
     let faults = (0..).zip(Fault::ALL.into_iter().filter(is_followed));
     let runs = faults.flat_map(|(number, fault)| {
         (0..).zip(sizes(number)).map(move |(run, at)| (fault, 101 * number + number / 2 + run, at))
