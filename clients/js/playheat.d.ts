@@ -109,6 +109,13 @@ export class Client {
     checkpoint(name: string): void;
     complete(): void;
     /**
+     * A tester's remark, rating or both.
+     * @param {string | null} [text] Past 2,000 characters it is cut, and ends in "…".
+     * @param {number | null} [rating]
+     * @param {Position} [at]
+     */
+    note(text?: string | null, rating?: number | null, at?: Position): void;
+    /**
      * Call this every frame; it keeps one sample for each `sampleEvery`.
      * @param {Position} at
      */

@@ -239,6 +239,9 @@ class Outbox {
  * @property {Record<string, unknown>} [props] Anything else to keep with the event.
  */
 
+// The service rejects an event with over 16 KiB of props, where a character takes up to six bytes.
+const LONGEST_REMARK = 2_000;
+
 /**
  * `sent_at` is stamped on each attempt, which is how the service corrects a wrong clock.
  * @param {string[]} lines
@@ -256,6 +259,16 @@ function serialize({ at, attackerAt, time, ...fields }, seq) {
   if (typeof fields.type !== "string" || !fields.type) throw new TypeError("it has no type");
   const place = { ...axes(at, ""), ...axes(attackerAt, "from_") };
   return JSON.stringify({ ...fields, ...place, seq, time: Number(time ?? Date.now()) }, withBigInts);
+}
+
+/**
+ * Counts code points, so that the cut never falls inside a surrogate pair.
+ * @param {string} text
+ */
+function remark(text) {
+  if (typeof text !== "string") return text;
+  const kept = [...text.slice(0, 2 * LONGEST_REMARK)].slice(0, LONGEST_REMARK).join("");
+  return kept === text ? text : `${kept}…`;
 }
 
 /**
@@ -758,6 +771,16 @@ class Client {
 
   complete() {
     this.log({ type: "complete" });
+  }
+
+  /**
+   * A tester's remark, rating or both.
+   * @param {string | null} [text] Past 2,000 characters it is cut, and ends in "…".
+   * @param {number | null} [rating]
+   * @param {Position} [at]
+   */
+  note(text, rating, at) {
+    this.log({ type: "note", at, value: rating ?? undefined, props: text ? { text: remark(text) } : undefined });
   }
 
   /**

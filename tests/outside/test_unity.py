@@ -175,6 +175,23 @@ def test_awkward_values_in_a_german_locale(service, play):
     assert {field: events["damage"][field] for field in expected} == expected
 
 
+def test_notes_arrive_whole_or_cut_between_characters(service, play):
+    service.start()
+    status = play(service, culture="de-DE").do("notes", "quit")
+    assert (status["unsent"], status["dropped"]) == (0, 0)
+    [events] = sessions(service)
+    notes = [event for event in events if event["type"] == "note"]
+    assert [((note.get("props") or {}).get("text"), note.get("value"), note.get("x")) for note in notes] == [
+        ('"Bär"\\\r\nむずかしい 🐻', 4.5, 1),
+        ("too dark", None, None),
+        (None, 0, None),
+        (None, None, None),
+        ("🐻" * 2000, None, None),
+        ("a" + "🐻" * 1999 + "…", None, None),
+        ("\x01" * 2000 + "…", None, None),
+    ]
+
+
 def test_a_batch_that_is_too_large_is_split(service, play):
     service.start("--max-events", "10")
     game = play(service, batch_events=200)

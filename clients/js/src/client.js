@@ -6,7 +6,7 @@ import { send } from "./sending.js";
 import { Store } from "./storage.js";
 import { Timer } from "./timer.js";
 import { Tuner } from "./tuner.js";
-import { body, serialize, withBigInts } from "./wire.js";
+import { body, remark, serialize, withBigInts } from "./wire.js";
 
 /** @import { GameEvent, Position } from "./wire.js" */
 
@@ -130,6 +130,16 @@ export class Client {
 
   complete() {
     this.log({ type: "complete" });
+  }
+
+  /**
+   * A tester's remark, rating or both.
+   * @param {string | null} [text] Past 2,000 characters it is cut, and ends in "…".
+   * @param {number | null} [rating]
+   * @param {Position} [at]
+   */
+  note(text, rating, at) {
+    this.log({ type: "note", at, value: rating ?? undefined, props: text ? { text: remark(text) } : undefined });
   }
 
   /**

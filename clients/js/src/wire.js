@@ -19,6 +19,9 @@
  * @property {Record<string, unknown>} [props] Anything else to keep with the event.
  */
 
+// The service rejects an event with over 16 KiB of props, where a character takes up to six bytes.
+const LONGEST_REMARK = 2_000;
+
 /**
  * `sent_at` is stamped on each attempt, which is how the service corrects a wrong clock.
  * @param {string[]} lines
@@ -36,6 +39,16 @@ export function serialize({ at, attackerAt, time, ...fields }, seq) {
   if (typeof fields.type !== "string" || !fields.type) throw new TypeError("it has no type");
   const place = { ...axes(at, ""), ...axes(attackerAt, "from_") };
   return JSON.stringify({ ...fields, ...place, seq, time: Number(time ?? Date.now()) }, withBigInts);
+}
+
+/**
+ * Counts code points, so that the cut never falls inside a surrogate pair.
+ * @param {string} text
+ */
+export function remark(text) {
+  if (typeof text !== "string") return text;
+  const kept = [...text.slice(0, 2 * LONGEST_REMARK)].slice(0, LONGEST_REMARK).join("");
+  return kept === text ? text : `${kept}…`;
 }
 
 /**

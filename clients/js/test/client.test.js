@@ -158,6 +158,35 @@ test("bad events throw nothing and leave no gap in seq", async (t) => {
   ]);
 });
 
+test("a note has a remark, a rating or both, and a position only if given one", async (t) => {
+  const { heat, sent } = setUp(t);
+  const text = '"Bär"\\\r\nむずかしい 🐻';
+  heat.note(text, 4.5, { x: 1, y: 2 });
+  heat.note("too dark");
+  heat.note(null, 0);
+  heat.note("", null, [3, 4]);
+  await heat.flush();
+  const expected = [
+    { value: 4.5, x: 1, y: 2, props: { text } },
+    { props: { text: "too dark" } },
+    { value: 0 },
+    { x: 3, y: 4 },
+  ];
+  assert.deepEqual(sent(), expected.map((fields, seq) => ({ type: "note", seq, time: sent()[seq].time, ...fields })));
+});
+
+test("a long remark is cut between characters, and fits the service's limit on props", async (t) => {
+  const { heat, sent } = setUp(t);
+  const bears = (count) => "🐻".repeat(count);
+  for (const text of [bears(2000), bears(2001), `a${bears(2000)}`, "\x01".repeat(2_000_000)]) heat.note(text);
+  await heat.flush();
+  assert.deepEqual(
+    sent().map(({ props }) => props.text),
+    [bears(2000), `${bears(2000)}…`, `a${bears(1999)}…`, `${"\x01".repeat(2000)}…`],
+  );
+  for (const { props } of sent()) assert.ok(new Blob([JSON.stringify(props)]).size < 16 * 1024);
+});
+
 test("closing ends the session once, and the client for good", async (t) => {
   const { heat, open, sent } = setUp(t);
   Object.defineProperty(globalThis, "navigator", { value: { sendBeacon: () => false }, configurable: true });

@@ -49,6 +49,15 @@ namespace Playheat
         /// <summary>The level is won.</summary>
         public static void Complete() => Log(new HeatEvent("complete"));
 
+        /// <summary>A tester's remark, rating or both. Text past 2,000 characters is cut.</summary>
+        public static void Note(string text, double? rating = null) => Log(HeatEvent.Note(text, rating));
+
+        /// <summary>A tester's remark, rating or both. Text past 2,000 characters is cut.</summary>
+        public static void Note(string text, double? rating, Vector3 at) => Log(HeatEvent.Note(text, rating).At(at));
+
+        /// <summary>A tester's remark, rating or both. Text past 2,000 characters is cut.</summary>
+        public static void Note(string text, double? rating, Vector2 at) => Log(HeatEvent.Note(text, rating).At(at));
+
         /// <summary>Call this every frame; it keeps one sample for each SampleEvery.</summary>
         public static void Position(Vector3 at) => Client?.Position(at.x, at.y, at.z);
 

@@ -57,6 +57,7 @@ namespace Playheat
                 case "deaths": for (int left = int.Parse(words[1]); left > 0; left--) Die(); break;
                 case "move": for (int frame = 0; frame < 1000; frame++) client.Position(frame, 2, null); break;
                 case "awkward": LogAwkwardEvents(); break;
+                case "notes": LogNotes(); break;
                 case "tag": client.SetTag(words[1], words.Length > 2 ? words[2] : null); break;
                 case "player": client.SetPlayerId(words[1]); break;
                 case "reset": client.ResetPlayerId(); break;
@@ -99,6 +100,19 @@ namespace Playheat
                 .Prop("day", DayOfWeek.Friday).Prop("nothing", null).Prop(null, 1));
             client.Log(new HeatEvent("kill").Name("half \ud83d"));
             client.Log(new HeatEvent(null));
+        }
+
+        static void LogNotes()
+        {
+            string bears = new string('b', 2000).Replace("b", "🐻");
+            client.Log(HeatEvent.Note("\"Bär\"\\\r\nむずかしい 🐻", 4.5).At(1, 2, null));
+            client.Log(HeatEvent.Note("too dark", null));
+            client.Log(HeatEvent.Note(null, 0));
+            client.Log(HeatEvent.Note("", double.NaN));
+            foreach (string text in new[] { bears, "a" + bears, new string('\u0001', 2000000) })
+            {
+                client.Log(HeatEvent.Note(text, null));
+            }
         }
 
         static void Answer(string result)

@@ -19,6 +19,8 @@ const _Sender := preload("sender.gd")
 const _Tuner := preload("tuner.gd")
 const _PLAYER_FILE := "player"
 const _POSITION_PREFIXES := {"at": "", "attacker_at": "from_"}
+# The service rejects an event with over 16 KiB of props, where a character takes up to six bytes.
+const _LONGEST_REMARK := 2000
 
 var _options := {
 	"build": str(ProjectSettings.get_setting("application/config/version", "")),
@@ -120,6 +122,19 @@ func checkpoint(checkpoint_name: String) -> void:
 
 func complete() -> void:
 	log_event("complete")
+
+
+## A tester's remark, rating or both. [param text] past 2,000 characters is cut, and ends in "…".
+## [param rating] is a number or [code]null[/code], and [param at] is as for [method death].
+func note(text: String = "", rating: Variant = null, at: Variant = null) -> void:
+	var fields := {"at": at}
+	if text.length() > _LONGEST_REMARK:
+		text = text.left(_LONGEST_REMARK) + "…"
+	if not text.is_empty():
+		fields["props"] = {"text": text}
+	if typeof(rating) != TYPE_NIL:
+		fields["value"] = rating
+	log_event("note", fields)
 
 
 ## Call this every frame; it keeps one sample for each [code]sample_every[/code].

@@ -6,6 +6,9 @@ namespace Playheat
     /// <summary>One thing that happened. Each method sets a field and returns the same event.</summary>
     public sealed partial class HeatEvent
     {
+        // The service rejects an event with over 16 KiB of props, where a character takes up to six bytes.
+        const int LongestRemark = 2000;
+
         // All three hold values that are already JSON.
         readonly Dictionary<string, string> fields = new Dictionary<string, string>();
         Dictionary<string, string> tags;
@@ -49,6 +52,13 @@ namespace Playheat
         /// <summary>Anything else to keep. Numbers and booleans stay so; other values become text.</summary>
         public HeatEvent Prop(string name, object value) => Add(ref props, name, Json.Scalar(value));
 
+        internal static HeatEvent Note(string text, double? rating)
+        {
+            var note = new HeatEvent("note");
+            if (!string.IsNullOrEmpty(text)) note.Prop("text", Remark(text));
+            return rating.HasValue ? note.Value(rating.Value) : note;
+        }
+
         internal HeatEvent At(float x, float y, float? z) => Place("x", "y", "z", x, y, z);
 
         internal HeatEvent AttackerAt(float x, float y, float? z) => Place("from_x", "from_y", "from_z", x, y, z);
@@ -62,6 +72,17 @@ namespace Playheat
                 ["tags"] = Json.Object(tags),
                 ["props"] = Json.Object(props),
             });
+        }
+
+        // Counts code points, so that the cut never falls inside a surrogate pair.
+        static string Remark(string text)
+        {
+            int end = 0;
+            for (int kept = 0; kept < LongestRemark && end < text.Length; kept++)
+            {
+                end += char.IsSurrogatePair(text, end) ? 2 : 1;
+            }
+            return end == text.Length ? text : text.Substring(0, end) + "\u2026";
         }
 
         // JSON has no NaN, and half a position would be drawn in the wrong place, so such a position is left out.
