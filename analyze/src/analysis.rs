@@ -114,7 +114,7 @@ impl Analysis<'_> {
         if plan.quick {
             views.skip(wanted(false));
         }
-        Ok(assemble(&parts, &plan, &views, request, earlier))
+        Ok(Report { testers: views.take_testers(), ..assemble(&parts, &plan, &views, request, earlier) })
     }
 
     /// A quick report with only the level table, or with only one level and its map of deaths. It has no totals.

@@ -10,7 +10,7 @@ use crate::{
     findings::{self, nights},
     parts::Parts,
     plan::Plan,
-    report::{self, Followed, Report},
+    report::{self, Followed, MapKind, Report},
     tune, verdict,
     views::Views,
 };
@@ -57,6 +57,8 @@ pub fn assemble(
         world: figures::levels::world(&maps),
         tuning: steering.advice(&judged.findings, views.versions(plan)),
         dda: tune::replay::figures(plan, &all.sums),
+        opening: judged.opening,
+        testers: Vec::new(),
         findings: judged.findings,
         leads: judged.leads,
         experiments: experiments.into_iter().map(|experiment| experiment.into_report(plan)).collect(),
@@ -72,6 +74,18 @@ pub fn assemble(
         followed: None,
         facets: figures::facets::of(plan.names, &plan.survey),
     };
+    let lost_on: Vec<_> = report
+        .findings
+        .iter()
+        .chain(&report.leads)
+        .filter(|one| one.kind == "lost_players")
+        .map(|one| &one.level)
+        .collect();
+    for level in report.levels.iter_mut().filter(|level| level.maps.contains_key(&MapKind::Time)) {
+        if lost_on.iter().any(|lost_on| lost_on.as_ref() == Some(&level.level)) {
+            level.first_map = MapKind::Time;
+        }
+    }
     if let Some(earlier) = earlier {
         let progress = |known: &Followed| findings::progress(plan, views, known, false);
         nights::mark(

@@ -17,6 +17,7 @@ pub mod heat;
 mod mend;
 mod parts;
 mod plan;
+mod playtest;
 mod releases;
 pub mod report;
 pub mod source;

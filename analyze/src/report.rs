@@ -9,7 +9,14 @@ use playheat_schema::{
 use serde::{Deserialize, Serialize};
 
 use crate::heat::{Field, Grid, Heat};
-pub use crate::{findings::Followed, plan::Sheet, source::InputCounts, stats::Rate};
+pub use crate::playtest::{Note, Playback, Stopped, Tester, TesterLevel, TesterSession};
+pub use crate::{
+    figures::endings::{Ending, Endings},
+    findings::Followed,
+    plan::Sheet,
+    source::InputCounts,
+    stats::Rate,
+};
 
 pub const FORMAT: u32 = 1;
 
@@ -38,9 +45,12 @@ pub struct Report {
     pub event_types: BTreeMap<String, u64>,
     pub levels: Vec<Level>,
     pub world: Option<World>,
+    pub opening: Option<Opening>,
     pub findings: Vec<Finding>,
     /// Large enough to matter, but not yet told from chance.
     pub leads: Vec<Finding>,
+    /// Empty past 200 players.
+    pub testers: Vec<Tester>,
     pub experiments: Vec<Experiment>,
     pub fairness: Vec<AuditItem>,
     pub threats: Vec<Threat>,
@@ -65,6 +75,15 @@ pub struct Report {
     pub followed: Option<Vec<Followed>>,
     #[serde(skip)]
     pub facets: Facets,
+}
+
+/// Where the game loses the most people, and how sure it is that this is a fault.
+#[derive(Debug, Serialize)]
+pub struct Opening {
+    pub level: String,
+    pub at: Option<Point>,
+    pub text: String,
+    pub about: Option<String>,
 }
 
 impl Report {
@@ -267,6 +286,11 @@ pub struct Level {
     pub targets: Targets,
     pub causes: Vec<Cause>,
     pub checkpoints: Vec<Checkpoint>,
+    /// By the last checkpoint before them.
+    pub endings: Vec<Endings>,
+    /// The map that fits how its tries end.
+    pub first_map: MapKind,
+    pub notes: Vec<Note>,
     pub maps: Maps,
     pub floors: Vec<Floor>,
     pub hotspots: Vec<Hotspot>,
@@ -301,17 +325,19 @@ pub struct Checkpoint {
     pub reached: Rate,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum MapKind {
     /// The events that `--where type=...` asks for.
     Events,
+    #[default]
     Deaths,
     Risk,
     Traffic,
     Quits,
     Killers,
     Change,
+    Time,
 }
 
 pub type Maps = BTreeMap<MapKind, Map>;
@@ -400,6 +426,10 @@ pub struct Hotspot {
     pub causes: Vec<Cause>,
     pub floor: Option<String>,
     pub close_up: String,
+    /// The page that plays its examples back.
+    pub watch: Option<String>,
+    #[serde(skip)]
+    pub examples: Vec<Playback>,
     #[serde(skip)]
     pub place: usize,
     /// The centre and radius in the sheet's pixels.
@@ -439,6 +469,12 @@ pub struct Finding {
     /// What its figures are of, where there are several releases: `build 1.2` or `all builds`.
     pub about: Option<String>,
     pub story: Option<Story>,
+    /// The page that plays its examples back, if it has any. They are all on one level.
+    pub watch: Option<String>,
+    #[serde(skip)]
+    pub examples: Vec<Playback>,
+    /// What testers said at its place.
+    pub notes: Vec<Note>,
     pub evidence: serde_json::Map<String, serde_json::Value>,
     pub action: Action,
     /// Beyond what is usual in this game.

@@ -55,6 +55,12 @@ pub fn upper_tail(z: f64) -> f64 {
     if z.is_nan() { 1.0 } else { Normal::standard().sf(z) }
 }
 
+/// The same for a mean whose variance is known only from so many players.
+pub(crate) fn t_tail(t: f64, players: u64) -> f64 {
+    let spread = StudentsT::new(0.0, 1.0, players.min(10_000) as f64 - 1.0).ok().filter(|_| !t.is_nan());
+    spread.map_or(1.0, |spread| spread.sf(t.clamp(-1e3, 1e3)))
+}
+
 /// The standard normal value that is exceeded with chance `p`.
 pub fn z_for(p: f64) -> f64 {
     -Normal::standard().inverse_cdf(p.clamp(1e-300, 1.0 - 1e-16))

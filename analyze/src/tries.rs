@@ -171,7 +171,16 @@ pub fn cut<'p>(
 
 fn gone_at(player: &Player, rules: &Rules) -> Micros {
     let last_row = player.sessions.last().and_then(|session| session.rows.last());
+    // A tester may leave a note, and the game log its own end, after they have quit.
+    let last_word = player.sessions.last().and_then(|session| {
+        session
+            .rows
+            .iter()
+            .rfind(|row| row.kind == Kind::Quit || shows_presence(row.kind) && row.kind != Kind::Position)
+    });
     let wait = match rules.gone_after {
+        _ if last_word.is_some_and(|row| row.kind == Kind::Quit) => -1,
+        None if player.sessions.last().is_some_and(|session| session.is_imported) => -1,
         wait if player.has_id() => wait.unwrap_or(GONE_AFTER),
         _ if last_row.is_some_and(|row| row.kind == Kind::SessionEnd) => -1,
         wait => wait.unwrap_or(SILENCE).min(SILENCE),

@@ -6,7 +6,7 @@ use std::{
 use anyhow::{Context as _, Result, anyhow};
 use chrono::{Days, NaiveTime, Utc};
 use playheat_analyze::{Request, report::Report, words::percent};
-use playheat_demo::{Game, Knob, TARGET};
+use playheat_demo::{Blunder, Game, Knob, TARGET};
 use playheat_ingest::http::{Options, Server};
 use playheat_schema::Settings;
 use playheat_store::{Db, private::PrivatePostgres};
@@ -27,6 +27,9 @@ pub struct Arguments {
     /// Start the game badly tuned, then play, report and push the suggested tuning three times
     #[arg(long)]
     tune: bool,
+    /// How many players to simulate. Under 100, they are testers of one early build with glaring faults
+    #[arg(long, value_name = "N", default_value_t = PLAYERS, conflicts_with = "tune", value_parser = clap::value_parser!(u32).range(1..=20_000))]
+    players: u32,
 }
 
 /// A running service with one empty game.
@@ -56,8 +59,11 @@ pub async fn run(arguments: Arguments) -> Result<()> {
     let service = tokio::spawn(server.run(db.address(), async { drop(stop.await) }));
 
     let studio = Studio { db, game, url, key };
-    let outcome =
-        if arguments.tune { studio.tune(&arguments.out).await } else { studio.find_faults(&arguments.out).await };
+    let outcome = if arguments.tune {
+        studio.tune(&arguments.out).await
+    } else {
+        studio.find_faults(&arguments.out, arguments.players).await
+    };
     drop(finished);
     service.await??;
     outcome
@@ -68,8 +74,11 @@ fn days_ago(days: u64) -> f64 {
 }
 
 impl Studio {
-    async fn find_faults(mut self, out: &Path) -> Result<()> {
-        let simulation = Game::sound(SEED, PLAYERS, days_ago(DAYS_BACK)).with(&Game::SHOWN_FAULTS);
+    async fn find_faults(mut self, out: &Path, players: u32) -> Result<()> {
+        let simulation = match Game::sound(SEED, players, days_ago(DAYS_BACK)) {
+            playtest if players < 100 => playtest.with_blunders(&[Blunder::DeadlyGap, Blunder::Door]),
+            release => release.with(&Game::SHOWN_FAULTS).with_blunders(&[Blunder::Door]),
+        };
         let assets = tempfile::tempdir()?;
         let config = assets.path().join(context::DEFAULT_CONFIG);
         fs::create_dir(assets.path().join("maps"))?;

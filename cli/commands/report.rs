@@ -11,7 +11,7 @@ use playheat_analyze::{
     source::{self, EventTable, Source, TableBuilder},
     words::plural,
 };
-use playheat_dashboards::{image_size, nightly, uploads};
+use playheat_dashboards::{image_size, nightly, text, uploads};
 use playheat_ingest::files;
 use playheat_schema::{
     Settings,
@@ -147,7 +147,7 @@ pub async fn run(context: &Context, arguments: Arguments) -> Result<ExitCode> {
 }
 
 fn from_files(paths: &[PathBuf], settings: &Settings) -> Result<EventTable> {
-    let (files, mut builder) = (files::find(paths)?, TableBuilder::default());
+    let (files, mut builder) = (files::find(paths)?, TableBuilder::of_files());
     let bar = progress::reading(&files);
     let tally = files::read_distinct(&files, &settings.input, &|bytes| bar.inc(bytes), |event| builder.push(event))?;
     drop(bar);
@@ -221,10 +221,13 @@ fn print(report: &Report, out: &Path) -> std::io::Result<()> {
         plural(report.players, "player"),
         if report.quick { "no findings looked for".into() } else { plural(report.faults().count() as u64, "finding") }
     )?;
-    for finding in playheat_dashboards::text::headlines(report, FINDINGS_SHOWN) {
-        say!("  {:<7}{}", format!("{:?}", finding.severity).to_lowercase(), finding.title)?;
+    text::opening(report).into_iter().try_for_each(|opening| say!("{opening}"))?;
+    for entry in text::entries(report, FINDINGS_SHOWN) {
+        let doubt = entry.players_needed.map_or("", |_| " This could be chance.");
+        let rank = if doubt.is_empty() { text::rank(entry).to_lowercase() } else { "lead".into() };
+        say!("  {rank:<7}{}{doubt}", entry.title)?;
     }
-    for better in playheat_dashboards::text::improvements(report).take(FINDINGS_SHOWN) {
+    for better in text::improvements(report).take(FINDINGS_SHOWN) {
         say!("  better {}", better.title)?;
     }
     say!("Report: {}", std::path::absolute(out.join("index.html"))?.display())?;

@@ -289,7 +289,7 @@ export class Viewer {
       button.ariaPressed = String(button.dataset.spot === spot);
     for (const outline of this.sheet.querySelectorAll("polygon"))
       outline.classList.toggle("open", outline.dataset.spot === spot);
-    const article = document.getElementById(`hotspot-${spot}`);
+    const article = document.getElementById(spot.startsWith("note-") ? spot : `hotspot-${spot}`);
     detail.replaceChildren(...[...(article?.children ?? [])].map((child) => child.cloneNode(true)));
   }
 

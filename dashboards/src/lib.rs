@@ -10,6 +10,7 @@ pub mod nightly;
 mod pages;
 mod picture;
 mod pictures;
+mod playback;
 pub mod priority;
 mod templates;
 pub mod text;
@@ -20,7 +21,7 @@ pub mod web;
 use std::path::{Path, PathBuf};
 
 use folder::Staging;
-use playheat_analyze::report::Report;
+use playheat_analyze::report::{MapKind, Report};
 use rayon::prelude::*;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -67,6 +68,14 @@ pub fn write_report(report: &mut Report, out: &Path, level_done: &(dyn Fn() + Sy
         pictures::sheets(report).collect::<Vec<_>>().into_par_iter().map(draw).collect::<Result<Vec<_>>>()?.concat();
     warnings.dedup();
     report.warnings.extend(warnings);
+    let watched = playback::levels(report);
+    let maps = report
+        .levels
+        .par_iter()
+        .filter(|level| watched.contains(&*level.level))
+        .filter_map(|level| level.maps.get(&MapKind::Deaths));
+    maps.try_for_each(|map| staging.write(&viewer::backdrop_path(map), &picture::backdrop(map)?))?;
+    staging.write(playback::SCRIPT.0, playback::SCRIPT.1.as_bytes())?;
     pages::Pages::new(report).write_all(&staging)?;
     text::FILES.into_iter().try_for_each(|(name, text)| staging.write(name, text(report).as_bytes()))?;
     staging.publish()

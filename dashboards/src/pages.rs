@@ -1,7 +1,7 @@
 //! A report's pages. In a folder they need no server, script or network; the dashboard serves the same ones.
 
 use minijinja::{Value, context};
-use playheat_analyze::report::{Finding, Hotspot, Level, MapKind, Maps, Rate, Report, Severity};
+use playheat_analyze::report::{Finding, Hotspot, Level, MapKind, Maps, Note, Rate, Report, Severity};
 use playheat_schema::{
     reading::Reading,
     settings::{Band, Structure},
@@ -14,6 +14,7 @@ use crate::{
     charts,
     folder::Staging,
     pictures::{self, Sheet},
+    playback,
     templates::{self, Root, value},
     text, viewer,
 };
@@ -56,11 +57,15 @@ impl<'r> Pages<'r> {
     pub fn write_all(&self, staging: &Staging) -> Result<()> {
         let lists = [
             ("index.html", true),
+            ("testers.html", !self.report.testers.is_empty()),
             ("levels.html", self.report.levels.len() > LISTED_LEVELS),
             ("findings.html", self.cards.len() > TOP_FINDINGS + LISTED_FINDINGS),
         ];
         let lists = lists.into_iter().filter_map(|(path, needed)| needed.then_some(path));
-        let paths: Vec<&str> = lists.chain(self.report.levels.iter().map(|level| level.page.as_str())).collect();
+        let paths: Vec<&str> = lists
+            .chain(self.report.levels.iter().map(|level| level.page.as_str()))
+            .chain(playback::paths(self.report))
+            .collect();
         paths.into_par_iter().try_for_each(|path| {
             let root =
                 Root { path: if path.contains('/') { "../" } else { "" }.into(), query: String::new(), live: false };
@@ -73,9 +78,12 @@ impl<'r> Pages<'r> {
         let (template, page) = match (path, self.report.levels.iter().position(|level| level.page == path)) {
             (_, Some(at)) => ("level.html", self.level(at)),
             ("index.html", _) => (path, overview(self.report, self.table, &self.cards)?),
-            ("levels.html", _) => (path, context! {}),
+            ("levels.html" | "testers.html", _) => (path, context! {}),
             ("findings.html", _) => (path, context! { cards => value(&self.cards) }),
-            _ => return Ok(None),
+            _ => match playback::page(self.report, path) {
+                Some(page) => page,
+                None => return Ok(None),
+            },
         };
         let (report, game) = (self.whole.clone(), self.report.game.as_str());
         let progress = value(self.progress);
@@ -85,8 +93,7 @@ impl<'r> Pages<'r> {
     fn level(&self, at: usize) -> Value {
         let (report, level) = (self.report, &self.report.levels[at]);
         let here = |finding: &Finding| finding.level.as_ref() == Some(&level.level);
-        let sheet =
-            |sheet: Sheet<'_>| context! { floor => value(sheet.floor), maps => maps(sheet.maps, &sheet.hotspots) };
+        let sheet = |sheet: Sheet<'_>| context! { floor => value(sheet.floor), maps => maps(sheet.maps, &sheet.hotspots, sheet.notes, level.first_map) };
         let drawn = level.maps.get(&MapKind::Deaths);
         context! {
             at,
@@ -114,10 +121,15 @@ fn better(report: &Report, level: Option<&String>) -> Value {
 }
 
 /// As tabs for a report folder, and as a viewer for the dashboard.
-fn maps(maps: &Maps, hotspots: &[(usize, &Hotspot)]) -> Value {
+fn maps(maps: &Maps, hotspots: &[(usize, &Hotspot)], notes: &[Note], first: MapKind) -> Value {
+    let Some((viewer, map)) = viewer::describe(maps, hotspots, |_| true).zip(maps.values().next()) else {
+        return Value::from(());
+    };
+    let mut tabs: Vec<_> = maps.iter().collect();
+    tabs.sort_by_key(|(kind, _)| **kind != first);
     let tab = |(kind, map): (&MapKind, _)| context! { map => value(map), text => value(text::map_text(*kind, map)) };
-    let both = |viewer| context! { tabs => maps.iter().map(tab).collect::<Value>(), viewer => value(viewer) };
-    viewer::describe(maps, hotspots, |_| true).map_or(Value::from(()), both)
+    let viewer = viewer.opening_on(first).with_notes(&map.sheet.frame, notes);
+    context! { tabs => tabs.into_iter().map(tab).collect::<Value>(), viewer => value(viewer) }
 }
 
 fn overview(report: &Report, table: &Report, cards: &[Card<'_>]) -> Result<Value> {
@@ -147,20 +159,34 @@ fn overview(report: &Report, table: &Report, cards: &[Card<'_>]) -> Result<Value
     };
     let drawn = |level: &Level| level.maps.get(&MapKind::Deaths).map_or(0, |map| map.drawn);
     let (quality, cards): (Vec<_>, Vec<_>) = cards.iter().partition(|card| card.finding.kind == "data_quality");
-    let urgent = cards.iter().take(TOP_FINDINGS).take_while(|card| card.finding.severity != Severity::Low).count();
+    let listed = &cards[..cards.len().min(TOP_FINDINGS + LISTED_FINDINGS)];
+    let (urgent, small) = listed.split_at(listed.partition_point(|card| card.finding.severity != Severity::Low));
+    let leads: Vec<_> = report.leads.iter().map(|lead| Card::new(report, lead)).collect();
+    let mut leads: Vec<_> = leads.iter().collect();
+    let (top, rest) = urgent.split_at(urgent.len().min(TOP_FINDINGS));
+    let first_leads = leads
+        .iter()
+        .take(if top.is_empty() { TOP_FINDINGS } else { 0 })
+        .take_while(|lead| lead.finding.is_fault())
+        .count();
+    let top: Vec<_> = top.iter().copied().chain(leads.drain(..first_leads)).collect();
+    let page_of = |name: &String| report.levels.iter().find(|level| level.level == *name).map(|level| &level.page);
     Ok(context! {
         quality => value(quality),
         better => better(report, None),
         likely_mapping => report.reading.as_ref().map(Reading::likely_mapping),
-        top => value(&cards[..urgent]),
-        rest => value(&cards[urgent..cards.len().min(TOP_FINDINGS + LISTED_FINDINGS)]),
+        opening => value(text::opening(report)),
+        opening_page => value(report.opening.as_ref().and_then(|opening| page_of(&opening.level))),
+        top => value(top),
+        rest => value(rest),
+        small => value(small),
         unlisted => cards.len().saturating_sub(TOP_FINDINGS + LISTED_FINDINGS),
-        leads => value(report.leads.iter().map(|lead| Card::new(report, lead)).collect::<Vec<_>>()),
+        leads => value(leads),
         funnel => if in_order && table.levels.iter().any(|level| level.quits.is_some()) { Value::from_safe_string(charts::funnel(&table.levels)?) } else { Value::from(()) },
         charts,
         table => if std::ptr::eq(report, table) { Value::from(()) } else { value(table) },
         listed => worst(&table.levels, LISTED_LEVELS, |level| level.quits.unwrap_or(0)),
         gallery => worst(&report.levels, GALLERY_MAPS, drawn).into_iter().filter(|at| drawn(&report.levels[*at]) > 0).collect::<Vec<_>>(),
-        world_maps => report.world.as_ref().map_or(Value::from(()), |world| maps(&world.maps, &[])),
+        world_maps => report.world.as_ref().map_or(Value::from(()), |world| maps(&world.maps, &[], &[], MapKind::Events)),
     })
 }

@@ -1,7 +1,9 @@
 //! Giving every map of a report its file name, and drawing it.
 
+use std::collections::BTreeMap;
+
 use playheat_analyze::{
-    report::{Hotspot, Level, MapKind, Maps, Report},
+    report::{Hotspot, Level, MapKind, Maps, Note, Report},
     words,
 };
 
@@ -24,12 +26,25 @@ pub fn name_files(report: &mut Report) {
         level.page = format!("levels/{stem}.html");
         for (number, hotspot) in (1..).zip(&mut level.hotspots) {
             hotspot.close_up = format!("maps/{stem}-hotspot-{number}.png");
+            hotspot.watch = (!hotspot.examples.is_empty()).then(|| format!("watch/{stem}-hotspot-{number}.html"));
         }
         (1..)
             .zip(&mut level.floors)
             .for_each(|(number, floor)| name_maps(&mut floor.maps, format!("{stem}-floor-{number}")));
         name_maps(&mut level.maps, stem);
     }
+    // Two places may have findings that are otherwise alike, and two files sessions of one name.
+    let mut taken = BTreeMap::<String, u32>::new();
+    let mut page = |folder: &str, name: &str| {
+        let (stem, alike) = (slug(name), taken.entry(format!("{folder}/{name}")).or_default());
+        *alike += 1;
+        if *alike > 1 { format!("{folder}/{stem}-{alike}.html") } else { format!("{folder}/{stem}.html") }
+    };
+    for finding in report.findings.iter_mut().chain(&mut report.leads).filter(|finding| !finding.examples.is_empty()) {
+        let [level, subject] = [&finding.level, &finding.subject].map(|name| name.as_deref().unwrap_or_default());
+        finding.watch = Some(page("watch", &format!("{} {level} {subject}", finding.kind)));
+    }
+    report.testers.iter_mut().for_each(|tester| tester.page = page("testers", &tester.player));
     report.world.iter_mut().for_each(|world| name_maps(&mut world.maps, "world".into()));
 }
 
@@ -40,6 +55,7 @@ pub struct Sheet<'r> {
     pub floor: Option<&'r String>,
     /// With their numbers.
     pub hotspots: Vec<(usize, &'r Hotspot)>,
+    pub notes: &'r [Note],
     pub is_whole_level: bool,
 }
 
@@ -49,6 +65,7 @@ pub fn sheets(report: &Report) -> impl Iterator<Item = Sheet<'_>> {
         maps: &world.maps,
         floor: None,
         hotspots: Vec::new(),
+        notes: &[],
         is_whole_level: false,
     });
     report.levels.iter().flat_map(sheets_of).chain(world)
@@ -65,6 +82,7 @@ pub fn sheets_of(level: &Level) -> impl Iterator<Item = Sheet<'_>> {
             .zip(&level.hotspots)
             .filter(|(_, spot)| floor.is_none() || spot.floor.as_ref() == floor)
             .collect(),
+        notes: if floor.is_none() { &level.notes } else { &[] },
         is_whole_level: floor.is_none(),
     })
 }
@@ -91,7 +109,7 @@ impl Sheet<'_> {
             };
             let heat = Coloured::of(*kind, map);
             if wanted(&map.png) {
-                out(&map.png, mount.framed(&self.name, *kind, map, &heat, &self.hotspots)?)?;
+                out(&map.png, mount.framed(&self.name, *kind, map, &heat, &self.hotspots, self.notes)?)?;
             }
             if wanted(&map.layer) {
                 out(&map.layer, layer::encode(&heat.field, &heat.scale, &heat.palette)?)?;

@@ -29,6 +29,10 @@ static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
         "base.html",
         "parts.html",
         "better.html",
+        "playtest.html",
+        "testers.html",
+        "tester.html",
+        "watch.html",
         "index.html",
         "tables.html",
         "reading.html",
@@ -67,6 +71,9 @@ static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
     environment.add_filter("plural", |count: u64, noun: &str| words::plural(count, noun));
     environment.add_filter("level", |name: &str| words::level(name));
     environment.add_filter("encoded", encoded);
+    environment.add_filter("clock", |seconds: f64| {
+        format!("{}:{:02}", seconds.round() as u64 / 60, seconds.round() as u64 % 60)
+    });
     environment.add_filter("worded", crate::text::worded);
     environment.add_filter("prose", prose);
     environment.add_filter("signed", |number: f64| {

@@ -3,13 +3,15 @@
 use std::{borrow::Cow, fmt::Write};
 
 use playheat_analyze::{
-    report::{Finding, Fixed, Level, Map, MapKind, Rate, Report, Status},
+    report::{Finding, Fixed, Level, Map, MapKind, Rate, Report, Severity, Status},
     words::{count, percent, plural},
 };
 use rayon::prelude::*;
 use serde::Serialize;
 
 const SUMMARY_FINDINGS: usize = 10;
+/// Leads fill a short list up to this many entries.
+const LISTED_LEADS: usize = 5;
 
 #[derive(Serialize)]
 pub struct MapText {
@@ -66,6 +68,12 @@ pub fn map_text(kind: MapKind, map: &Map) -> MapText {
             "Where players were last seen before they left for good.",
             "Players last seen near each point",
             "player",
+        ),
+        MapKind::Time => (
+            "Time",
+            "Where players linger, whether lost, fighting or resting.",
+            "Seconds spent near each point, per pass",
+            "movement sample",
         ),
         MapKind::Killers => {
             ("Killers", "Where the attacker stood when a player died.", "Kills made from near each point", "kill")
@@ -132,6 +140,25 @@ pub fn headlines(report: &Report, most: usize) -> impl Iterator<Item = &Finding>
     shown.map(|(_, finding)| finding)
 }
 
+/// What a reader is told, in order: `high` and `medium` findings, then a few leads, then the smaller findings.
+pub fn entries(report: &Report, most: usize) -> Vec<&Finding> {
+    let (urgent, small): (Vec<_>, Vec<_>) =
+        headlines(report, most).partition(|finding| finding.severity != Severity::Low);
+    let leads = report.leads.iter().filter(|lead| lead.is_fault()).take(LISTED_LEADS.saturating_sub(urgent.len()));
+    urgent.into_iter().chain(leads).chain(small).collect()
+}
+
+/// `High`, or for a lead, `Unconfirmed`.
+pub fn rank(entry: &Finding) -> String {
+    if entry.players_needed.is_some() { "Unconfirmed".into() } else { format!("{:?}", entry.severity) }
+}
+
+/// The sentence that comes first.
+pub fn opening(report: &Report) -> Option<String> {
+    let opening = report.opening.as_ref()?;
+    Some(opening.about.as_ref().map_or(opening.text.clone(), |about| format!("In {about}: {}", opening.text)))
+}
+
 type Writer = fn(&Report) -> String;
 
 /// The text files that a report has, by name.
@@ -144,6 +171,7 @@ pub(crate) const FILES: [(&str, Writer); 4] = [
 
 fn summary(report: &Report) -> String {
     let mut text = format!("# {}\n\n", markdown_text(&report.game));
+    text.extend(opening(report).map(|opening| markdown_text(&opening) + "\n\n"));
     let [players, sessions, events] =
         [(report.players, "player"), (report.sessions, "session"), (report.events, "event")]
             .map(|(n, noun)| plural(n, noun));
@@ -152,21 +180,25 @@ fn summary(report: &Report) -> String {
     text.extend(report.tuning.advice.iter().map(|version| format!(" Advice is about tuning {version}.")));
     text.extend(report.filters.iter().map(|filter| format!(" Only {}.", markdown_text(&worded(filter)))));
     text += "\n\n## What to fix first\n\n";
-    for (number, finding) in (1..).zip(headlines(report, SUMMARY_FINDINGS)) {
+    for (number, finding) in (1..).zip(entries(report, SUMMARY_FINDINGS)) {
         let _ = writeln!(
             text,
-            "{number}. **{:?}{}{}.** {} {}",
-            finding.severity,
+            "{number}. **{}{}{}.** {} {}{}",
+            rank(finding),
             finding.status.map_or("", |status| if status == Status::New { ", new" } else { ", persisting" }),
             finding.about.as_ref().map_or_else(String::new, |about| format!(", in {}", markdown_text(about))),
             markdown_text(&finding.title),
-            markdown_text(&finding.action.text)
+            markdown_text(&finding.action.text),
+            finding.players_needed.map_or_else(String::new, |more| format!(
+                " About {} would tell it from chance.",
+                plural(more, "more player")
+            ))
         );
     }
     let shown = headlines(report, SUMMARY_FINDINGS).count();
     match roots(report).count() {
         0 if report.quick => text += "This is a quick report, so no findings were looked for.\n",
-        0 => text += "Nothing stands out from chance yet.\n",
+        0 if report.leads.is_empty() => text += "Nothing stands out from chance yet.\n",
         all if all > shown => text += &format!("\n{} more are in index.html.\n", all - shown),
         _ => {}
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use playheat_analyze::{
     heat::{Frame, Heat},
-    report::{Hotspot, Map, MapKind, Maps},
+    report::{Hotspot, Map, MapKind, Maps, Note},
     words,
 };
 use serde::Serialize;
@@ -16,6 +16,7 @@ use crate::{
 
 /// A strip is one pixel high as numbers. It is shown this many times as wide as high.
 const STRIP_SHAPE: usize = 10;
+const MOST_PINS: usize = 20;
 
 #[derive(Serialize)]
 pub struct Viewer<'r> {
@@ -26,6 +27,29 @@ pub struct Viewer<'r> {
     backdrop: String,
     layers: Vec<Layer<'r>>,
     spots: Vec<Spot<'r>>,
+    /// Each with its number among the level's notes, and its place in percents.
+    pins: Vec<(usize, [f32; 2])>,
+}
+
+impl Viewer<'_> {
+    pub fn opening_on(mut self, first: MapKind) -> Self {
+        self.layers.sort_by_key(|layer| layer.kind != first);
+        self
+    }
+
+    pub fn with_notes(self, frame: &Frame, notes: &[Note]) -> Self {
+        let pins = (1..).zip(notes).filter_map(|(number, note)| Some((number, percents(frame, note.pixel?))));
+        Self { pins: pins.take(MOST_PINS).collect(), ..self }
+    }
+}
+
+fn percents(frame: &Frame, [x, y]: [f32; 2]) -> [f32; 2] {
+    [x / frame.width as f32, y / frame.height as f32].map(|share| (1e4 * share).round() / 100.0)
+}
+
+/// How large a map is shown.
+pub fn size(frame: &Frame) -> [usize; 2] {
+    [frame.width, if frame.is_strip() { frame.width / STRIP_SHAPE } else { frame.height }]
 }
 
 #[derive(Serialize)]
@@ -71,14 +95,13 @@ pub fn describe<'r>(
         counts: counts_path(map),
     };
     let spot = |(number, hotspot): &(usize, &'r Hotspot)| {
-        let percents = |[x, y]: [f32; 2]| {
-            [x / frame.width as f32, y / frame.height as f32].map(|share| (1e4 * share).round() / 100.0)
-        };
+        let percents = |pixel| percents(frame, pixel);
         let (place, corners) = (percents(hotspot.circle.0), hotspot.corners.iter().copied().map(percents).collect());
         Spot { number: *number, place, corners, deaths: hotspot.deaths, cause: &hotspot.cause }
     };
     Some(Viewer {
-        size: [frame.width, if frame.is_strip() { frame.width / STRIP_SHAPE } else { frame.height }],
+        size: size(frame),
+        pins: Vec::new(),
         bounds: [bounds.left, bounds.right, bounds.top, bounds.bottom],
         axes: Frame::axes(frame.plane).map(|axis| ["x", "y", "z"][axis])[..2 - usize::from(frame.is_strip())].to_vec(),
         backdrop: backdrop_path(deaths),

@@ -24,6 +24,12 @@ pub fn draw_level(level: &Level) -> RgbImage {
             let y = top - (row as f32 + 0.5) / PIXELS_PER_UNIT;
             let thing = near
                 .and_then(|piece| shape(piece.thing, x - piece.x, y - floor))
+                .or_else(|| {
+                    level
+                        .door
+                        .filter(|door| (x - door - 0.8).abs() < 0.5 && (0.0..3.2).contains(&(y - floor)))
+                        .map(|_| [190, 130, 70])
+                })
                 .or_else(|| flag(x - level.length, y - floor, [240, 240, 240]));
             let colour =
                 thing.unwrap_or_else(|| if y < floor && !in_gap { ground(x, y, floor) } else { sky(y, hills) });

@@ -21,6 +21,7 @@ pub struct Bot<'d> {
     temper: f64,
     /// Whether they would think of dying on purpose.
     pub cunning: bool,
+    pub knows_the_door: bool,
     /// Unix time.
     pub clock: f64,
     pub sample_every: f64,
@@ -45,6 +46,7 @@ impl<'d> Bot<'d> {
             clumsiness,
             temper,
             cunning,
+            knows_the_door: false,
             clock: 0.0,
             sample_every: 0.5,
             coins: 0.0,
@@ -70,6 +72,17 @@ impl<'d> Bot<'d> {
     pub fn log(&mut self, event: Logged) {
         let seconds = (self.clock * 1e3).round() / 1e3;
         self.sessions.last_mut().into_iter().for_each(|session| session.push(Logged { seconds, ..event }));
+    }
+
+    pub fn loses_heart(&mut self, usual_chance: f64) -> bool {
+        self.chance(usual_chance * self.temper)
+    }
+
+    /// Only some testers say what they think.
+    pub fn remark(&mut self, text: &'static str) {
+        if self.design.has_notes && self.cunning {
+            self.log(Logged { name: Some(text), ..Logged::new("note") });
+        }
     }
 
     pub fn earn(&mut self, coins: f64, source: &'static str) {
@@ -109,6 +122,9 @@ impl<'d> Bot<'d> {
                 }
                 Ending::Lost(_) => 1.0,
             };
+            if losses == 4 {
+                self.remark("I keep dying here.");
+            }
             self.clock += f64::from(level.death_screen);
             // A long death screen is borne twice, and then each one grates.
             let tedium = if losses >= 2 { f64::from(level.death_screen / 2.0) } else { 1.0 };

@@ -8,6 +8,8 @@ pub const JUMP_LENGTH: f32 = RUN_SPEED * 2.0 * JUMP_SPEED / GRAVITY;
 pub const SPIKE_HEIGHT: f32 = 0.5;
 /// The ground reaches this far past an edge, since a foot can stand where the body's middle cannot.
 pub const FOOT: f32 = 0.3;
+/// The clear ground before a door.
+pub const DOOR_ROOM: f32 = 14.0;
 pub const SWORD_ODDS: f64 = 0.1;
 pub const STAT_CAP: u32 = 5;
 pub const STATS: [&str; 3] = ["might", "vigour", "luck"];
@@ -74,6 +76,8 @@ pub struct Level {
     /// Seconds that cannot be skipped: after each death, and after the win.
     pub(crate) death_screen: f32,
     pub(crate) cutscene: f32,
+    /// Where the way on is hidden, if it is.
+    pub door: Option<f32>,
 }
 
 #[derive(Clone, Debug)]
@@ -111,6 +115,8 @@ pub struct Design {
     pub(crate) spikes_take_coins: bool,
     /// The chance that the player is removed before a death is logged, which leaves its position at zero.
     pub(crate) logs_late: f64,
+    /// Players are testers, who leave a note when they are stuck.
+    pub(crate) has_notes: bool,
 }
 
 impl Level {
@@ -139,6 +145,7 @@ impl Level {
             boulder_warning: None,
             death_screen: 2.0,
             cutscene: 3.0,
+            door: None,
         }
     }
 
@@ -192,6 +199,7 @@ impl Default for Design {
             experience: (0..12).map(|level| 34.0 * 1.1_f32.powi(level)).collect(),
             spikes_take_coins: false,
             logs_late: 0.0,
+            has_notes: false,
         }
     }
 }

@@ -2,6 +2,7 @@
 //! they do through the Rust client. Its faults are switches in its mechanics; nothing tells the analysis of them.
 
 mod art;
+mod blunders;
 mod bot;
 mod design;
 mod faults;
@@ -14,6 +15,7 @@ mod settings;
 mod tuned;
 
 pub use art::draw_level;
+pub use blunders::Blunder;
 pub use design::{Design, Level};
 pub use faults::{Fault, Truth};
 pub use game::{Game, Played};

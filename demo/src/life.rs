@@ -2,7 +2,7 @@
 
 use crate::{
     bot::Bot,
-    design::{FOOT, GRAVITY, JUMP_LENGTH, JUMP_SPEED, Level, Piece, RUN_SPEED, SPIKE_HEIGHT, Saving, Thing},
+    design::{DOOR_ROOM, FOOT, GRAVITY, JUMP_LENGTH, JUMP_SPEED, Level, Piece, RUN_SPEED, SPIKE_HEIGHT, Saving, Thing},
     log::Logged,
 };
 
@@ -113,9 +113,35 @@ impl<'l, 'd> Life<'l, 'd> {
             if self.bot.chance(0.001) && !self.reckless {
                 return Err(Ending::WanderedOff);
             }
+            if let Some(door) = level.door.filter(|door| (self.x..piece.x).contains(door)) {
+                self.look_for_the_way(door)?;
+            }
             self.meet(piece)?;
         }
         self.run_to(level.length)
+    }
+
+    /// Paces up and down before a door until they see how it opens, or lose patience.
+    fn look_for_the_way(&mut self, door: f32) -> Stage {
+        self.run_to(door)?;
+        let mut paces = 0;
+        while !self.bot.knows_the_door && !self.bot.chance(if paces == 0 { 0.25 } else { 0.07 }) {
+            let back = door - DOOR_ROOM * (0.5 + 0.5 * self.bot.normal().abs().min(1.0));
+            while self.x > back {
+                self.step(-0.6 * RUN_SPEED * self.pace)?;
+            }
+            self.wait(0.7)?;
+            self.run_to(door)?;
+            paces += 1;
+            if paces == 6 {
+                self.bot.remark("I can't see how this door opens.");
+            }
+            if paces > 6 && self.bot.loses_heart(0.04) {
+                return Err(Ending::WanderedOff);
+            }
+        }
+        self.bot.knows_the_door = true;
+        self.run_to(door + 0.1)
     }
 
     fn meet(&mut self, piece: &Piece) -> Stage {

@@ -59,7 +59,8 @@ fn event(logged: &Logged) -> Event {
         }
     }
     let event = Event::new(logged.kind).time(UNIX_EPOCH + Duration::from_millis((logged.seconds * 1e3).round() as u64));
-    let event = with(with(event, logged.level, Event::level), logged.name, Event::name);
+    let name = if logged.kind == "note" { |event: Event, text| event.prop("text", text) } else { Event::name };
+    let event = with(with(event, logged.level, Event::level), logged.name, name);
     let event = with(with(event, logged.at, Event::at), logged.from, Event::attacker_at);
     let event = with(with(event, logged.cause, Event::cause), logged.value, Event::value);
     with(with(event, logged.health, Event::health), logged.duration, Event::duration)

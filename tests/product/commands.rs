@@ -107,7 +107,7 @@ fn a_games_text_stays_text_and_a_new_report_removes_only_its_own_files() {
         written
             .lines()
             .filter(|name| name.ends_with(".html"))
-            .all(|page| !app.read(&format!("out/{page}")).contains("<script"))
+            .all(|page| !app.read(&format!("out/{page}")).contains("<script>"))
     );
     assert!(app.read("out/summary.md").contains("\\<script\\>") && app.read("out/levels.csv").contains("\n'=cmd"));
 

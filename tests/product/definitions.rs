@@ -205,11 +205,11 @@ fn a_huge_sample_does_not_make_a_finding_of_a_trivial_miss() {
 }
 
 #[test]
-fn a_target_missed_by_most_levels_is_one_finding() {
+fn a_target_missed_by_most_levels_is_one_finding_after_the_level_that_players_leave() {
     let findings = report_of(&outcomes(200, &[100; 6]), "").findings;
     assert_eq!(
         findings.iter().map(|finding| (finding.kind, finding.level.clone())).collect::<Vec<_>>(),
-        [("too_hard", None)]
+        [("too_hard", Some("5".into())), ("too_hard", None)]
     );
 }
 

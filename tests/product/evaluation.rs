@@ -11,11 +11,11 @@ use rand_distr::{Beta, Distribution};
 
 use crate::support::{NOW, analyse, simulated_table, size};
 
-fn game(seed: u64, players: u32) -> Game {
+pub fn game(seed: u64, players: u32) -> Game {
     Game::sound(seed, players, (NOW - 60 * 86_400) as f64)
 }
 
-fn report(game: &Game) -> Report {
+pub fn report(game: &Game) -> Report {
     analyse(&simulated_table(game), &settings_file(game.newest()), Request::default())
 }
 
@@ -44,7 +44,7 @@ fn true_severities(fault: Fault) -> &'static [Severity] {
     }
 }
 
-fn on_changed_level(finding: &Finding, truth: &Truth) -> bool {
+pub fn on_changed_level(finding: &Finding, truth: &Truth) -> bool {
     playheat_demo::Design::default().levels[truth.levels.clone()]
         .iter()
         .any(|level| finding.level.as_deref() == Some(level.name))
@@ -143,14 +143,6 @@ fn a_published_test_gives_its_p_values() {
     let p = |one, other| Ratio::of_players(one, 44_700).share_gap(&Ratio::of_players(other, 45_489)).unwrap().p_value();
     assert!((p(8_502, 8_279) - 0.00155).abs() < 0.000_005);
     assert!((p(20_034, 20_119) - 0.0744).abs() < 0.000_05);
-}
-
-#[test]
-fn a_playtest_of_eight_gets_maps_and_leads_but_no_findings() {
-    let report = report(&game(3, 8).with(&[Fault::BrutalLevel, Fault::SpawnTrap, Fault::Inflation]));
-    assert!(report.findings.is_empty() && !report.levels[0].maps.is_empty());
-    assert!(!report.leads.is_empty() && report.leads.iter().all(|lead| lead.players_needed >= Some(12)));
-    assert!(report.fairness.iter().all(|item| item.verdict == playheat_analyze::report::Verdict::Unknown));
 }
 
 #[test]

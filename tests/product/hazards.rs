@@ -190,3 +190,12 @@ fn without_movement_samples_a_removed_hazard_does_not_make_the_next_look_worse()
     assert!((-55.0..-45.0).contains(&value_at(map, [20.0, 10.0])) && value_at(map, [80.0, 40.0]) == 0.0);
     assert!(report.findings.iter().all(|finding| finding.kind != "regression"));
 }
+
+#[test]
+fn a_jump_over_a_pit_is_one_pass_however_high_it_arcs() {
+    let game = crate::evaluation::game(7, 60).with_blunders(&[playheat_demo::Blunder::DeadlyGap]);
+    let level = &crate::evaluation::report(&game).levels[2];
+    let (pit, earlier) = (&level.hotspots[0], level.hotspots.iter().filter(|spot| spot.at.x < level.hotspots[0].at.x));
+    let jumps = level.tries - earlier.map(|spot| spot.deaths).sum::<u64>();
+    assert!((pit.risk.unwrap().n as f64 / jumps as f64 - 1.0).abs() < 0.1, "{jumps} jumps: {:?}", pit.risk);
+}

@@ -17,6 +17,7 @@ mod maps;
 mod mistakes;
 mod nightly;
 mod operations;
+mod playtests;
 mod programs;
 mod real_data;
 mod releases;

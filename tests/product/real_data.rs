@@ -82,6 +82,14 @@ fn a_shooter_gives_its_death_maps_and_no_completion_rate() {
     );
     assert!(levels(&report).iter().all(|level| level["completion_rate"].is_null() && level["quits"].is_null()));
     assert!(report["findings"].as_array().unwrap().iter().all(|finding| finding["kind"] == "death_hotspot"));
+    let shares = levels(&report)
+        .iter()
+        .filter(|level| level["deaths"].as_u64() > Some(1_000))
+        .map(|level| &level["hotspots"][0]["share"]);
+    assert!(
+        shares.into_iter().all(|share| share.as_f64().unwrap() < 0.2),
+        "the ground that is played on is no hotspot"
+    );
     let densest = &levels(&report)[2]["hotspots"][0];
     assert!((densest["x"].as_f64().unwrap() - 560.0).hypot(densest["y"].as_f64().unwrap() - 593.0) < 10.0, "{densest}");
 }
@@ -102,4 +110,46 @@ fn a_battle_royale_gives_traffic_and_risk_and_is_not_called_too_hard() {
             .iter()
             .all(|finding| finding["kind"] == "death_hotspot" && finding["players_lost"] == 0)
     );
+}
+
+#[test]
+#[ignore = "needs the real data sets, which are not in the repository"]
+fn evaluation_of_the_first_entry_on_a_few_of_waves_players() {
+    use rand::{SeedableRng, rngs::StdRng, seq::IndexedRandom};
+
+    let app = App::new();
+    let first_level = |report: &Value| {
+        let urgent = report["findings"].as_array().unwrap().iter().filter(|one| one["severity"] != "low");
+        urgent.chain(report["leads"].as_array().unwrap()).next().map(|entry| entry["level"].clone())
+    };
+    let whole = report_both_ways(&app, "waves", "events.tsv");
+    assert_eq!(first_level(&whole), Some(json!("1")));
+    assert!(whole["opening"]["text"].as_str().unwrap().contains("13 of 46"));
+
+    let events = app.exported("waves");
+    let sessions =
+        Vec::from_iter(std::collections::BTreeSet::from_iter(events.iter().map(|event| event["session"].as_str())));
+    for players in [12, 25] {
+        let (draws, mut named) = (crate::support::size(20, 200), [0; 3]);
+        for seed in 0..draws {
+            let drawn: Vec<_> = sessions.sample(&mut StdRng::seed_from_u64(seed), players).collect();
+            let own = events.iter().filter(|event| drawn.contains(&&event["session"].as_str()));
+            let report = json!(crate::support::report_of(&own.cloned().collect::<Vec<_>>(), ""));
+            let counts = |level: &Value| ["players", "completed"].map(|key| level[key].as_f64().unwrap());
+            let ranks: [fn([f64; 2]) -> f64; 2] = [|[all, won]| all - won, |[all, won]| 1.0 - won / all];
+            // A tie goes to the earlier level.
+            let [by_count, by_share] = ranks.map(|rank| {
+                let worst =
+                    levels(&report).iter().rev().max_by(|one, other| rank(counts(one)).total_cmp(&rank(counts(other))));
+                worst.map(|level| level["level"].clone())
+            });
+            for (named, level) in named.iter_mut().zip([first_level(&report), by_count, by_share]) {
+                *named += u64::from(level == Some(json!("1")));
+            }
+        }
+        println!(
+            "of {draws} draws of {players}, level 1 is first in ours, by non-finishers, and by their share: {named:?}"
+        );
+        assert!(named[0] >= named[1].max(named[2]));
+    }
 }

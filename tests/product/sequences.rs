@@ -35,7 +35,7 @@ fn build(at: usize, design: &Design, seed: u64, players: u32, trickles: bool) ->
 }
 
 /// A small report keeps only one core busy.
-fn in_two_threads<T: Sync, R: Send>(items: &[T], each: impl Fn(&T) -> R + Sync) -> Vec<R> {
+pub fn in_two_threads<T: Sync, R: Send>(items: &[T], each: impl Fn(&T) -> R + Sync) -> Vec<R> {
     std::thread::scope(|scope| {
         let each = &each;
         let half = move |first: usize| items.iter().skip(first).step_by(2).map(each).collect::<Vec<_>>();
@@ -97,8 +97,9 @@ fn evaluation_of_fixes_over_sequences_of_builds() {
         !["improvement", "experiment_result", "sample_mismatch", "data_quality"].contains(&fault.truth().kind)
     };
     // The largest games are slow, so a fault has fewer of them.
-    let sizes =
-        |number: u64| size(vec![1; usize::from(number.is_multiple_of(2))], vec![0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4]);
+    let sizes = |number: u64| {
+        size(vec![1; usize::from(number.is_multiple_of(2))], vec![0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4])
+    };
     let faults = (0..).zip(Fault::ALL.into_iter().filter(is_followed));
     let runs = faults.flat_map(|(number, fault)| {
         (0..).zip(sizes(number)).map(move |(run, at)| (fault, 101 * number + number / 2 + run, at))

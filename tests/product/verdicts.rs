@@ -42,7 +42,7 @@ fn of_wins([(old_wins, old), (new_wins, new)]: [(u32, u32); 2]) -> Report {
 #[test]
 fn a_level_has_a_verdict_at_any_number_of_players() {
     for (sides, verdict, finding) in [
-        ([(3, 19), (14, 19)], "a easier", false),
+        ([(3, 19), (14, 19)], "a easier", true),
         ([(240, 2_000), (400, 2_000)], "a easier", true),
         ([(400, 4_000), (280, 4_000)], "a harder", false),
         ([(1_000, 2_000), (1_010, 2_000)], "a same", false),

@@ -3,7 +3,7 @@
 use std::{cmp::Reverse, collections::BTreeSet};
 
 use super::{Mapper, levels::named, point};
-use crate::{report::Hotspot, source::Id, views::Views, words};
+use crate::{playtest::Topic, report::Hotspot, source::Id, views::Views, words};
 
 const MOST_ON_A_LEVEL: usize = 8;
 
@@ -60,6 +60,8 @@ impl Mapper<'_> {
             causes,
             floor: sheet.floor.clone().map(|(name, _)| name),
             close_up: String::new(),
+            watch: None,
+            examples: view.playtest.examples(Topic::Place(number)),
             place: number,
             circle: (centre, (place.peak.radius() * frame.pixels_per_unit()) as f32),
             corners: corners.iter().map(shown).collect(),

@@ -6,11 +6,14 @@ use playheat_schema::{Kind, settings::Structure};
 use polars::prelude::{DataFrame, IntoLazy};
 use rayon::prelude::*;
 
-use super::{Mapper, cause_name};
+use super::{
+    Mapper, cause_name,
+    endings::{self, Ending},
+};
 use crate::{
     frames::{Figure, Frames, LazyFrame, Query, Sums, col, differs, frame, key, lit},
     plan::{self, Plan},
-    report::{Cause, Checkpoint, Floor, Level, World},
+    report::{Cause, Checkpoint, Floor, Level, MapKind, Maps, World},
     source::{Id, NONE},
     stats::{Rate, Ratio},
     words,
@@ -51,7 +54,7 @@ static CAUSES: Figure = Figure::by(&["level", "cause"], |frames| {
 static CHECKPOINTS: Figure =
     Figure::by(&["level", "name"], |frames| frames.derived(Kind::Checkpoint, first_arrivals)?.mean_of(col("before")));
 pub static TABLE: [&Figure; 5] = [&WIN_TIMES, &LIFE_TIMES, &DEATHS_PER_MINUTE, &DEATHS_PER_VISIT, &SURVIVAL];
-pub static PAGE: [&Figure; 2] = [&CAUSES, &CHECKPOINTS];
+pub static PAGE: [&Figure; 3] = [&CAUSES, &CHECKPOINTS, &endings::ENDINGS];
 
 pub fn timed_wins(frames: &Frames<'_>) -> Option<LazyFrame> {
     frames.counted(col("won")).mean_of(col("seconds"))
@@ -107,7 +110,15 @@ fn one(maps: &Mapper<'_>, level: &plan::Level) -> Level {
     let tries_to_first_win = counts.tries_to_first_wins as f64 / counts.first_wins as f64;
     let floor =
         |sheet: &usize| Some(Floor { floor: plan.sheets[*sheet].floor.clone()?.0, maps: maps.of_sheet(*sheet) });
+    let (checkpoints, own_maps) = (
+        checkpoints(plan, sums, level.id, counts.players),
+        level.sheets.first().map(|sheet| maps.of_sheet(*sheet)).unwrap_or_default(),
+    );
+    let order: Vec<&str> = checkpoints.iter().map(|checkpoint| checkpoint.name.as_str()).collect();
     Level {
+        endings: endings::table(plan, sums, level.id, &order),
+        first_map: first_map(endings::commonest(sums, level.id, false).map(|most| most.0), &own_maps),
+        notes: views.all().playtest.notes(level.id),
         level: level.name.clone(),
         role: level.settings.role,
         players: counts.players,
@@ -131,13 +142,22 @@ fn one(maps: &Mapper<'_>, level: &plan::Level) -> Level {
         survival_rate: sums.get(&SURVIVAL, [level.id]).rate().filter(|_| by_player),
         targets: level.settings.targets,
         causes: named(plan, sums.under(&CAUSES, [level.id])),
-        checkpoints: checkpoints(plan, sums, level.id, counts.players),
-        maps: level.sheets.first().map(|sheet| maps.of_sheet(*sheet)).unwrap_or_default(),
+        checkpoints,
+        maps: own_maps,
         floors: level.sheets.iter().filter_map(floor).collect(),
         hotspots: maps.hotspots(level.id),
         judged_players: views.advice().counts(level.id).players,
         page: String::new(),
     }
+}
+
+fn first_map(commonest: Option<Ending>, maps: &Maps) -> MapKind {
+    let fitting: &[_] = match commonest {
+        Some(Ending::Died | Ending::Failed) => &[],
+        Some(Ending::WalkedAway) => &[MapKind::Quits, MapKind::Time],
+        _ => &[MapKind::Time],
+    };
+    [MapKind::Events].iter().chain(fitting).copied().find(|kind| maps.contains_key(kind)).unwrap_or_default()
 }
 
 pub fn world(maps: &Mapper<'_>) -> Option<World> {

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use super::hotspots;
 use crate::{
-    heat::{Grid, Heat, Layer, RISK_UNIT, Side, paint::paint, routes},
+    heat::{Grid, Heat, Layer, RISK_UNIT, Side, linger, paint::paint, routes},
     plan::{Level, Plan},
     report::{Map, MapKind, Maps},
     verdict::{self, Change},
@@ -72,6 +72,8 @@ impl<'a> Mapper<'a> {
             let routes =
                 if sheet.frame.is_strip() { Vec::new() } else { routes::find(&sheet.frame, &grids.movement.flow) };
             maps.insert(MapKind::Traffic, Map { routes, ..map(&grids.samples, Heat::Traffic((**traffic).clone())) });
+            let time = || Heat::Time(linger::per_pass(&sheet.frame, &grids.time, &grids.movement.near));
+            maps.extend((!grids.time.is_empty()).then(|| (MapKind::Time, map(&grids.samples, time()))));
             let risk = || Heat::Risk { weights: self.risk(index, &grids.risk), traffic: grids.movement.near.clone() };
             maps.extend(all.has_risk_per_pass(index).then(|| (MapKind::Risk, map(&grids.deaths, risk()))));
         }

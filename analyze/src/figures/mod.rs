@@ -1,6 +1,7 @@
 //! The report's figures, each beside the queries that give it.
 
 pub mod complexity;
+pub mod endings;
 pub mod experiments;
 pub mod facets;
 mod hotspots;

@@ -55,9 +55,12 @@ pub struct Candidate {
     pub metric: Option<(Metric, Option<Goal>)>,
     /// The levels that the metric is read on, if not just its own.
     pub levels: Vec<Id>,
-    /// For a change between releases: its verdict, and the later one's place in the timeline.
+    /// For a change between releases, its verdict.
     pub change: Option<Change>,
+    /// Its place in the timeline, if it is not about the release that advice is.
     pub release: Option<usize>,
+    /// Someone who watched a small playtest would mention it, whatever its p-value.
+    pub is_striking: bool,
 }
 
 impl Candidate {
@@ -71,6 +74,9 @@ impl Candidate {
             title,
             about: None,
             story: None,
+            watch: None,
+            examples: Vec::new(),
+            notes: Vec::new(),
             evidence: Default::default(),
             action: Action { text: advice.into(), ..Action::default() },
             players_lost: 0,
@@ -83,7 +89,7 @@ impl Candidate {
             followed: Default::default(),
         };
         let (level, cost, metric, levels, change, release) = Default::default();
-        Self { kind, finding, level, cost, p: 1.0, players: 0, metric, levels, change, release }
+        Self { kind, finding, level, cost, p: 1.0, players: 0, metric, levels, change, release, is_striking: false }
     }
 
     pub fn fixed_when(self, metric: Metric, goal: Goal) -> Self {

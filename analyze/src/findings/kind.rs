@@ -4,7 +4,7 @@
 #[strum(serialize_all = "snake_case")]
 #[rustfmt::skip]
 pub enum FindingKind {
-    TooHard, TooEasy, DifficultySpike, NoRest, DropOff, StuckPlayers, DeathHotspot, QuitPoint, TimeLimit,
+    TooHard, TooEasy, DifficultySpike, NoRest, DropOff, StuckPlayers, DeathHotspot, QuitPoint, TimeLimit, GivingUp, LostPlayers,
     SpawnKill, ChainDamage, UnwarnedThreat, UnavoidableThreat, LongReplay, DoomedCheckpoint, RewardedDeath,
     DominantChoice, WeakChoice, UnrewardedRisk, DropRate, ResourceImbalance, LevelPacing,
     Regression, Improvement, ExperimentResult, SampleMismatch, DataQuality,
@@ -15,7 +15,12 @@ use FindingKind::*;
 impl FindingKind {
     /// These say that a level is hard. Another finding on the same level may say why.
     pub fn is_symptom(self) -> bool {
-        matches!(self, Regression | TooHard | DifficultySpike | StuckPlayers | UnrewardedRisk | LevelPacing)
+        matches!(self, Regression | GivingUp | TooHard | DifficultySpike | StuckPlayers | UnrewardedRisk | LevelPacing)
+    }
+
+    /// These are about the players who leave, and not just about something that they meet.
+    pub fn counts_leavers(self) -> bool {
+        matches!(self, Regression | GivingUp | TooHard | DifficultySpike | DeathHotspot | QuitPoint | LostPlayers)
     }
 
     /// These are their own story, wherever they are.

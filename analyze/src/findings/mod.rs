@@ -3,12 +3,17 @@
 mod audit;
 mod candidate;
 mod evidence;
+mod examples;
 mod kind;
+mod link;
 pub mod nights;
+mod opening;
 mod rules;
 mod story;
 
 use std::{cmp::Reverse, collections::BTreeMap};
+
+use playheat_schema::settings::Thresholds;
 
 use candidate::{Candidate, Candidates};
 pub use evidence::Evidence;
@@ -18,7 +23,7 @@ pub use story::progress;
 
 use crate::{
     frames::Figure,
-    report::{AuditItem, Finding, Fixed, Severity},
+    report::{AuditItem, Finding, Fixed, Opening, Severity},
     stats::z_for,
 };
 
@@ -26,6 +31,8 @@ const MOST_LEADS: usize = 8;
 /// A candidate that chance would give more often than this is not even a lead.
 const LEAD_P: f64 = 0.15;
 const SMALL_PLAYTEST: u64 = 100;
+const FEWEST_PLAYERS: f64 = 3.0;
+const LEADS_ON_A_LEVEL: usize = 2;
 
 /// The figures that need others' results first.
 pub static LATER: [&Figure; 3] = [&rules::CHOICE_EDGE, &rules::LAST_DEATHS_BY_PLACE, &audit::EDGE_AFTER_LOSSES];
@@ -36,6 +43,7 @@ pub fn figures() -> Vec<&'static Figure> {
 
 #[derive(Default)]
 pub struct Judged {
+    pub opening: Option<Opening>,
     pub findings: Vec<Finding>,
     pub leads: Vec<Finding>,
     pub fixes: Vec<Fixed>,
@@ -52,28 +60,57 @@ struct Weighed {
 pub fn judge(data: &Evidence<'_>, earlier: &[Followed]) -> Judged {
     let Weighed { looks, mut findings, mut leads } = weigh(data, |_| true);
     let (timeline, advised) = (data.views.timeline(), data.views.place_in_timeline(data.view));
-    for view in timeline[..advised].iter().rev().filter(|view| view.players as f64 >= data.limits.min_players) {
+    for (at, view) in
+        timeline[..advised].iter().enumerate().rev().filter(|(_, view)| view.players as f64 >= data.limits.min_players)
+    {
         let is_of_one_release = |rule| !matches!(rule, Regression | ExperimentResult | SampleMismatch | DataQuality);
         let older = weigh(&data.of(view), is_of_one_release).findings;
-        older.into_iter().for_each(|older| carry(data, &mut findings, older));
+        older.into_iter().for_each(|older| carry(data, &mut findings, Candidate { release: Some(at), ..older }));
     }
     let fixes = if timeline.len() > 1 { take_out_fixed(data, &mut findings, earlier) } else { Vec::new() };
-    findings.sort_by_key(|one| (rank(&one.finding), one.kind.is_symptom()));
-    link(&mut findings);
-    leads.sort_by(|one, other| one.p.total_cmp(&other.p));
+    let leavers = |one: &Candidate| Some((one.level?, one.finding.players_lost)).filter(|_| one.kind.counts_leavers());
+    let told: Vec<_> = findings.iter().filter(|one| one.kind != GivingUp).filter_map(leavers).collect();
+    let is_told = |(level, lost)| told.iter().any(|other| other.0 == level && 5 * other.1 >= 4 * lost);
+    findings.retain(|one| one.kind != GivingUp || !leavers(one).is_some_and(is_told));
+    findings.sort_by_key(rank);
+    link::link(&mut findings);
     leads.retain(|lead| fixes.iter().all(|fix| !fix.followed.is(&lead.finding.followed)));
-    let fairness = audit::audit(data, &looks, &findings, &leads);
-    let is_told = |lead: &Candidate, found: &Candidate| {
-        (lead.level.is_some() && found.level == lead.level) || found.finding.followed.is(&lead.finding.followed)
+    let place = |lead: &Candidate| (!(lead.kind == GivingUp && lead.is_striking), is_of_whole_game(lead));
+    leads.sort_by(|one, other| place(one).cmp(&place(other)).then(one.p.total_cmp(&other.p)));
+    let (fairness, opening) = (audit::audit(data, &looks, &findings, &leads), opening::of(data, &findings));
+    let leads = leads_to_list(leads, &findings);
+    let finished = |mut one: Candidate| {
+        examples::attach(data, &mut one);
+        one.finding
     };
-    leads.retain(|lead| !findings.iter().any(|found| is_told(lead, found)));
-    leads.truncate(MOST_LEADS);
-    let [findings, leads] = [findings, leads].map(|all| all.into_iter().map(|one| one.finding).collect());
-    Judged { findings, leads, fixes, fairness }
+    let [findings, leads] = [findings, leads].map(|all| all.into_iter().map(finished).collect());
+    Judged { opening, findings, leads, fixes, fairness }
 }
 
-fn rank(finding: &Finding) -> impl Ord + use<> {
-    (!finding.is_fault(), finding.severity, Reverse((finding.players_lost, finding.players_affected)))
+fn is_of_whole_game(candidate: &Candidate) -> bool {
+    candidate.level.is_none() && matches!(candidate.kind, TooHard | TooEasy)
+}
+
+fn rank(one: &Candidate) -> impl Ord + use<> {
+    let Finding { severity, players_lost, players_affected, .. } = one.finding;
+    let last = (!one.finding.is_fault(), severity == Severity::Low, is_of_whole_game(one));
+    let is_counted = one.kind.counts_leavers() && players_lost > 0;
+    (last, severity, Reverse((players_lost, is_counted, players_affected)), one.kind.is_symptom())
+}
+
+fn leads_to_list(leads: Vec<Candidate>, findings: &[Candidate]) -> Vec<Candidate> {
+    let mut listed: Vec<Candidate> = Vec::new();
+    for lead in leads {
+        let is_beside = |one: &&Candidate| lead.level.is_some() && one.level == lead.level;
+        let is_told = findings.iter().filter(is_beside).any(|found| found.finding.severity != Severity::Low)
+            || findings.iter().any(|found| found.finding.followed.is(&lead.finding.followed));
+        // After a level's first lead, only one that says why adds anything.
+        let room = if lead.kind.is_symptom() { 1 } else { LEADS_ON_A_LEVEL };
+        if !is_told && listed.len() < MOST_LEADS && listed.iter().filter(is_beside).count() < room {
+            listed.push(lead);
+        }
+    }
+    listed
 }
 
 fn weigh(data: &Evidence<'_>, runs: fn(FindingKind) -> bool) -> Weighed {
@@ -88,19 +125,23 @@ fn weigh(data: &Evidence<'_>, runs: fn(FindingKind) -> bool) -> Weighed {
         let shares = if rule == ExperimentResult { 1 } else { rules_run * looks.max(1) };
         // A small playtest has nothing but leads. A larger game would drown in those that chance throws up.
         let lead_p = if data.players < SMALL_PLAYTEST { LEAD_P } else { LEAD_P / (2 * looks) as f64 };
+        // An experiment's test is not exact for a handful. A `min_players` that was set is meant for every rule.
+        let is_set = data.limits.min_players != Thresholds::default().min_players;
+        let fewest = if is_set || rule == ExperimentResult { data.limits.min_players } else { FEWEST_PLAYERS };
         for mut candidate in candidates.into_iter().filter(|candidate| !is_held_back(data, candidate)) {
             let (players, p) = (candidate.players as f64, candidate.p);
             let p_needed =
                 candidate.change.map_or(data.limits.false_alarm_rate / shares as f64, |change| change.p_needed);
             fill_in(data, &mut candidate);
-            if p <= p_needed && players >= data.limits.min_players {
+            let is_striking = candidate.is_striking && data.players < SMALL_PLAYTEST;
+            if p <= p_needed && players >= fewest {
                 findings.push(candidate);
-            } else if p <= lead_p.max(p_needed) && players >= 3.0 {
+            } else if is_striking || (p <= lead_p.max(p_needed) && players >= FEWEST_PLAYERS) {
                 let to_tell = match candidate.change.filter(|_| p > p_needed) {
                     Some(change) => change.players_needed().0 as f64,
-                    None => players * (z_for(p_needed) / z_for(p)).powi(2) - players,
+                    None => players * (z_for(p_needed) / z_for(p.min(0.25))).powi(2) - players,
                 };
-                let needed = to_tell.max(data.limits.min_players - players);
+                let needed = to_tell.max(fewest - players);
                 candidate.finding.players_needed = Some(crate::words::rounded(needed.ceil().max(1.0), 2) as u64);
                 leads.push(candidate);
             }
@@ -167,39 +208,4 @@ fn fill_in(data: &Evidence<'_>, candidate: &mut Candidate) {
         _ => data.views.about(data.plan, data.view),
     };
     candidate.finding.followed = data.followed(candidate);
-}
-
-/// A level's symptoms go under its worst cause, and findings about one place or threat go under the worst of them.
-fn link(all: &mut [Candidate]) {
-    let is_symptom = |one: &Candidate| one.kind.is_symptom() && one.finding.place.is_none();
-    let share_a_root = |one: &Finding, other: &Finding| match (one.place, other.place) {
-        (Some(place), Some(other)) => place == other,
-        _ => one.subject.is_some() && one.subject == other.subject,
-    };
-    let mut by_level: BTreeMap<_, Vec<usize>> = BTreeMap::new();
-    for (at, one) in all.iter().enumerate().filter(|(_, one)| one.level.is_some() && !one.kind.stands_alone()) {
-        by_level.entry(one.level).or_default().push(at);
-    }
-    for group in by_level.into_values() {
-        let worst = all[group[0]].finding.severity;
-        let causes = || group.iter().copied().filter(|at| !is_symptom(&all[*at]));
-        // Three deadly places on one hard level are not three faults: the whole level is.
-        let hard_all_over = causes().filter(|at| all[*at].kind == DeathHotspot).count() >= 3;
-        let whole_level = group.iter().copied().find(|at| hard_all_over && is_symptom(&all[*at]));
-        let main = whole_level.or(causes().find(|at| all[*at].finding.severity == worst)).unwrap_or(group[0]);
-        // Where no one cause is as severe as the level's trouble, the causes are its parts.
-        let root = |at: usize| match is_symptom(&all[at]) || is_symptom(&all[main]) {
-            true => main,
-            false => causes().find(|other| share_a_root(&all[at].finding, &all[*other].finding)).unwrap_or(at),
-        };
-        let roots: Vec<_> = group.iter().map(|at| (*at, root(root(*at)))).collect();
-        roots.into_iter().for_each(|(at, root)| all[at].finding.part_of = (root != at).then_some(root));
-    }
-    for at in 0..all.len() {
-        let tag = |one: &Candidate| one.finding.evidence.get("tag").cloned();
-        if all[at].kind == WeakChoice {
-            all[at].finding.part_of =
-                all.iter().position(|one| one.kind == DominantChoice && tag(one) == tag(&all[at]));
-        }
-    }
 }

@@ -29,8 +29,8 @@ pub enum Table {
 
 /// Tables made under other settings are deleted past this many.
 const MOST_KEPT: usize = 4;
-/// Rises when the tables gain a column, so that older ones are made again.
-const LAYOUT: u32 = 2;
+/// Rises when the tables gain a column or change their meaning, so that older ones are made again.
+const LAYOUT: u32 = 3;
 
 #[derive(Default, Deserialize, Serialize)]
 struct Manifest {

@@ -29,6 +29,8 @@ pub enum Heat {
     Risk { weights: Grid, traffic: Grid },
     /// The field is the rate after less the rate before, in every 100.
     Change { before: Side, after: Side },
+    /// Hundredths of a second per pass, by coarse cell.
+    Time(Grid),
 }
 
 impl Heat {
@@ -41,6 +43,11 @@ impl Heat {
                 for (risk, passes) in field.values.iter_mut().zip(Field::from_cells(frame, traffic).values) {
                     *risk = if passes > 0.05 { (*risk * (100.0 / RISK_UNIT) as f32).max(PASSED_SAFELY) } else { 0.0 };
                 }
+                field
+            }
+            Self::Time(grid) => {
+                let mut field = Field::from_cells(frame, grid);
+                field.values.iter_mut().for_each(|value| *value /= 100.0);
                 field
             }
             Self::Change { before, after } => change(frame, before, after),

@@ -5,6 +5,7 @@ mod field;
 mod frame;
 mod grid;
 mod layer;
+pub(crate) mod linger;
 mod map;
 pub(crate) mod paint;
 pub(crate) mod passes;

@@ -29,6 +29,16 @@ use crate::Result;
 /// The date of an imported event that has no calendar time.
 pub const LONG_PAST: Micros = Micros::MIN / 2;
 
+/// The type of a tester's remark. Its row has the remark as its `name`.
+pub(crate) const NOTE: &str = "note";
+
+fn text_of_note(props: Option<&str>) -> Option<String> {
+    match serde_json::from_str::<serde_json::Value>(props?).ok()?.get("text")? {
+        serde_json::Value::String(text) => Some(text.clone()),
+        other => Some(other.to_string()).filter(|_| !other.is_null()),
+    }
+}
+
 /// One event. A missing number is NaN, and missing text is [`NONE`].
 #[derive(Clone, Copy, Debug)]
 pub struct Row {
@@ -54,6 +64,8 @@ pub struct Session {
     pub name: Arc<str>,
     /// In order, never empty, and each with a level.
     pub rows: Vec<Row>,
+    /// It came from a file, so nothing more of it is on its way.
+    pub is_imported: bool,
 }
 
 #[derive(Clone, Debug)]

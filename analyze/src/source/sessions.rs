@@ -28,13 +28,14 @@ pub struct Unsorted<'p> {
     pub name: Arc<str>,
     pub rows: Vec<Row>,
     pub order: Vec<Order>,
+    pub is_imported: bool,
     /// Only on their way into the cache.
     pub props: Vec<&'p str>,
 }
 
 impl Unsorted<'_> {
-    pub fn new(key: i64, player: Option<Arc<str>>, name: Arc<str>) -> Self {
-        Self { key, player, name, rows: Vec::new(), order: Vec::new(), props: Vec::new() }
+    pub fn new(key: i64, player: Option<Arc<str>>, name: Arc<str>, is_imported: bool) -> Self {
+        Self { key, player, name, is_imported, rows: Vec::new(), order: Vec::new(), props: Vec::new() }
     }
 
     pub fn owner(&self) -> u64 {
@@ -43,7 +44,7 @@ impl Unsorted<'_> {
 
     /// With its player and first arrival. The rows' ids must be those of `names`.
     fn sorted(self, names: &Names) -> (Option<Arc<str>>, i64, Session) {
-        let Self { player, name, mut rows, order, .. } = self;
+        let Self { player, name, mut rows, order, is_imported, .. } = self;
         let first_arrival = order.iter().map(|order| order.arrival).min().unwrap_or(0);
         drop_wrong_times(&mut rows);
         rows.iter_mut().for_each(|row| row.kind = names.kinds[row.type_name as usize]);
@@ -59,7 +60,7 @@ impl Unsorted<'_> {
             level = if row.level == NONE { level } else { row.level };
             row.level = level;
         }
-        (player, first_arrival, Session { name, rows })
+        (player, first_arrival, Session { name, rows, is_imported })
     }
 }
 
@@ -112,6 +113,7 @@ pub fn players(mut pieces: Vec<Unsorted<'_>>, names: &Names) -> Vec<Player> {
     pieces.dedup_by(|piece, whole| {
         let is_same = piece.key == whole.key;
         if is_same {
+            whole.is_imported &= piece.is_imported;
             whole.rows.append(&mut piece.rows);
             whole.order.append(&mut piece.order);
         }

@@ -85,12 +85,20 @@ pub struct TableBuilder {
     /// When the first event came, which is as good as an import's time of arrival.
     began: Option<Micros>,
     spilled: Option<Result<Spilled>>,
+    is_of_files: bool,
 }
 
 impl TableBuilder {
+    /// For events from files, whose sessions end with them.
+    pub fn of_files() -> Self {
+        Self { is_of_files: true, ..Self::default() }
+    }
+
     /// Events must come in their order of arrival, without duplicates.
     pub fn push(&mut self, event: &Event) {
-        let (level, name, cause) = (event.level.as_deref(), event.name.as_deref(), event.cause.as_deref());
+        let note = super::text_of_note(event.props.as_deref().filter(|_| &*event.type_name == super::NOTE));
+        let (level, name, cause) =
+            (event.level.as_deref(), note.as_deref().or(event.name.as_deref()), event.cause.as_deref());
         let texts = [Some(&*event.type_name), level, name, cause, event.context.as_deref()];
         let now = *self.began.get_or_insert_with(|| chrono::Utc::now().timestamp_micros());
         let date = self.remarks.date(event.time, event.clock_offset, now, false);
@@ -102,7 +110,7 @@ impl TableBuilder {
         let (session, place) = self.sessions.entry(key).or_insert_with(|| (event.session.clone(), 0));
         if self.waiting.get(*place).is_none_or(|waiting| waiting.key != key) {
             *place = self.waiting.len();
-            self.waiting.push(Unsorted::new(key, session.player.clone(), session.name.clone()));
+            self.waiting.push(Unsorted::new(key, session.player.clone(), session.name.clone(), self.is_of_files));
         }
         self.waiting[*place].rows.push(row);
         self.waiting[*place].order.push(Order { seq: event.seq().unwrap_or(-1), arrival: self.events as i64 });

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-use crate::stats::{Rate, Ratio, Z_95};
+use crate::stats::{Rate, Ratio, Z_95, t_tail};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -149,8 +149,7 @@ impl Estimate {
             }
             Unit::Mean => {
                 let t = (self.value - other.value) / (1.0 / self.worth + 1.0 / other.worth).sqrt();
-                let freedom = self.players.min(other.players).clamp(2, 1_000) as f64 - 1.0;
-                StudentsT::new(0.0, 1.0, freedom).ok().filter(|_| t.is_finite()).map_or(1.0, |spread| spread.sf(t))
+                t_tail(t, self.players.min(other.players))
             }
         }
     }

@@ -9,7 +9,7 @@ use crate::{
     columns::numbers,
     filter::Key,
     frames::{Frames, col},
-    heat::{Frame, Grid, Layer, Spot, passes::Movement, shape::At},
+    heat::{Frame, Grid, Layer, Spot, linger, passes::Movement, shape::At},
     plan::{Level, Sheet},
     source::Row,
     stats::Ratio,
@@ -28,6 +28,8 @@ pub struct SheetGrids {
     /// Movement samples are counted here, and drawn as the lines between them.
     pub samples: Layer,
     pub movement: Movement,
+    /// The time spent, by coarse cell.
+    pub time: Grid,
     /// This and the counts are of the tries that findings look at.
     pub sample: Sample,
     /// Those tries by player, once the last pass has run.
@@ -47,6 +49,7 @@ impl SheetGrids {
         self.picked.merge(other.picked, pixels);
         self.samples.merge(other.samples, pixels);
         self.movement.merge(other.movement, frame);
+        self.time.merge(other.time, frame.cells().1 * frame.cells().2);
         self.sample.merge(other.sample);
         self.tries += other.tries;
         self.risk.merge(other.risk, pixels);
@@ -116,7 +119,7 @@ pub fn add_deaths(frames: &Frames<'_>, sheets: &mut Sheets) -> Result<()> {
 
 /// Only all that `is_asked` for is drawn. Places are also looked for in a release that `is_compared`.
 pub fn add_tries(frames: &Frames<'_>, sheets: &mut Sheets, [is_asked, is_compared]: [bool; 2]) {
-    let plan = frames.plan;
+    let (plan, mut pixels) = (frames.plan, Vec::new());
     for attempt in &frames.selected {
         let (level, counted) = (plan.level(attempt.level), plan.counts_for_findings(attempt));
         for &index in &level.sheets {
@@ -131,7 +134,10 @@ pub fn add_tries(frames: &Frames<'_>, sheets: &mut Sheets, [is_asked, is_compare
                 continue;
             }
             if attempt.sampled {
-                grids.movement.add(frame, path(attempt, level, sheet).map(|step| frame.pixel_at(step.0)), counted);
+                pixels.clear();
+                pixels.extend(path(attempt, level, sheet).map(|(point, time)| (frame.pixel_at(point), time)));
+                grids.movement.add(frame, pixels.iter().map(|step| step.0), counted);
+                linger::add(&mut grids.time, frame, pixels.iter().copied().filter(|_| counted));
             }
             if let Some(death) = frames.mapped_loss(attempt).filter(|death| sheet.holds(death.at)) {
                 grids.killers.add(frame, death.from);

@@ -1,6 +1,6 @@
 //! The selections that one report needs: everything asked for, the release to advise on, and the pairs to compare.
 
-mod grids;
+pub mod grids;
 pub mod places;
 mod summary;
 
@@ -16,7 +16,7 @@ use crate::{
     parts::Parts,
     plan::{Plan, order},
     releases::{Choice, Narrowing},
-    report::{Build, Builds},
+    report::{Build, Builds, Tester},
     source::Id,
 };
 
@@ -106,6 +106,9 @@ impl Views {
             for (at, view) in more.iter_mut().enumerate() {
                 let mut frames = Frames::new(plan, &selections[at], &part)?;
                 frames.earlier = Some((&views[at].sums, tally.add(&frames, &passes, &views[at], view)));
+                if at == 0 {
+                    view.playtest.add(&frames, views[0].players);
+                }
                 let mut figures = places::FIGURES.iter().chain(wanted.later.iter().filter(|_| is_judged(at)));
                 figures.try_for_each(|figure| view.sums.measure(figure, &frames))?;
             }
@@ -119,6 +122,10 @@ impl Views {
 
     pub fn all(&self) -> &View {
         &self.views[0]
+    }
+
+    pub fn take_testers(&mut self) -> Vec<Tester> {
+        self.views[0].playtest.take_testers()
     }
 
     pub fn advice(&self) -> &View {

@@ -9,6 +9,7 @@ use crate::{
     columns::Totals,
     frames::{Figure, Frames, LevelCounts, Sums},
     plan::Plan,
+    playtest::Playtest,
     source::{Id, LONG_PAST},
 };
 
@@ -29,6 +30,8 @@ pub struct View {
     pub sheets: FxHashMap<usize, SheetGrids>,
     /// By a place's number.
     pub places: FxHashMap<usize, PlaceSums>,
+    /// Only of all that was asked for.
+    pub playtest: Playtest,
 }
 
 impl View {
@@ -106,6 +109,7 @@ impl View {
         self.players += other.players;
         self.add_dates(other.dates);
         self.sums.merge(other.sums);
+        self.playtest.merge(other.playtest);
         other.events.into_iter().for_each(|(name, events)| *self.events.entry(name).or_default() += events);
         other.levels.into_iter().for_each(|(level, counts)| self.levels.entry(level).or_default().add(counts));
         other.places.into_iter().for_each(|(place, sums)| self.places.entry(place).or_default().merge(sums));

@@ -7,7 +7,7 @@ use playheat_store::Game;
 use serde_json::{Value, json};
 
 use super::{Options, headline};
-use crate::text::{markdown_text, roots};
+use crate::text::{entries, markdown_text, opening, rank};
 
 const FINDINGS: usize = 5;
 /// Discord takes 2,000 characters, and the link needs room.
@@ -15,12 +15,17 @@ const MOST_CHARACTERS: usize = 1_700;
 const TRIES: u32 = 3;
 
 pub fn summary(report: &Report) -> Vec<String> {
-    let findings = roots(report).take(FINDINGS).map(|finding| {
+    let findings = entries(report, FINDINGS).into_iter().take(FINDINGS).map(|finding| {
         let new = if finding.status == Some(Status::New) { ", new" } else { "" };
-        format!("\u{2022} {:?}{new}: {}", finding.severity, finding.title)
+        format!("\u{2022} {}{new}: {}", rank(finding), finding.title)
     });
     let fixed = report.fixed.iter().flatten().take(FINDINGS).map(|fixed| format!("\u{2022} Fixed: {}", fixed.title));
-    [format!("{}: {}", report.game, headline(report))].into_iter().chain(findings).chain(fixed).collect()
+    [format!("{}: {}", report.game, headline(report))]
+        .into_iter()
+        .chain(opening(report))
+        .chain(findings)
+        .chain(fixed)
+        .collect()
 }
 
 fn message(url: &str, lines: &[String], link: Option<&str>) -> Value {

@@ -20,6 +20,7 @@ fn scale(kind: MapKind, field: &Field, one: f32) -> Scale {
     match kind {
         MapKind::Change => Scale::diverging(field),
         MapKind::Risk => Scale::fitted(field, 5.0, field.peak().max(5.0) / 20.0).with_floor(9),
+        MapKind::Time => Scale::fitted(field, 10.0, field.peak().max(10.0) / 20.0).with_floor(9),
         _ => Scale::fitted(field, 6.0 * one, one),
     }
 }
@@ -32,7 +33,7 @@ impl Coloured {
 
     /// On a scale that it shares with another build's map. Each comes with its level's tries.
     pub fn beside(kind: MapKind, own: (&Map, u64), other: Option<(&Map, u64)>) -> Self {
-        let per_tries = !matches!(kind, MapKind::Risk | MapKind::Change);
+        let per_tries = !matches!(kind, MapKind::Risk | MapKind::Change | MapKind::Time);
         let rates = |(map, tries): (&Map, u64)| {
             let (mut field, one) = (map.field(), if per_tries { 100.0 / tries.max(1) as f32 } else { 1.0 });
             field.values.iter_mut().for_each(|value| *value *= one);

@@ -11,7 +11,7 @@ pub use panel::Backdrop;
 use panel::{Panel, frame_from_world};
 use playheat_analyze::{
     heat::{Affine, Frame},
-    report::{Hotspot, Map, MapKind, Sheet},
+    report::{Hotspot, Map, MapKind, Note, Sheet},
     words,
 };
 use plotters::style::{Color, RGBColor, WHITE, text_anchor::HPos};
@@ -91,12 +91,17 @@ impl<'s> Mount<'s> {
         map: &Map,
         heat: &Coloured,
         hotspots: &[(usize, &Hotspot)],
+        notes: &[Note],
     ) -> Result<Vec<u8>> {
         let mut canvas = self.canvas.clone();
         for panel in &self.panels {
             panel.paint_heat(&mut canvas, &heat.field, &heat.scale, &heat.palette);
             map.routes.iter().try_for_each(|route| draw_route(&mut canvas, panel, route))?;
             self.draw_edge_marks(&mut canvas, panel, map)?;
+            for pin in notes.iter().filter_map(|note| Some(panel.place(note.pixel?))).filter(|pin| panel.holds(*pin)) {
+                arrowhead(&mut canvas, pin, [0.0, 1.0], 12.0, ROUTE)?;
+                canvas.ring([pin[0], pin[1] - 15.0], 4.5, 5.0, ROUTE);
+            }
             if matches!(kind, MapKind::Deaths | MapKind::Risk) {
                 self.draw_hotspots(&mut canvas, panel, hotspots)?;
             }

@@ -60,6 +60,15 @@ pub fn table(request: &GameRequest) -> Result<Response, Failure> {
     if preview.levels.is_empty() { file(request) } else { file_of(request, &preview) }
 }
 
+/// A large game has far too many to list, and need not be analysed to say so.
+pub fn testers(request: &GameRequest) -> Result<Response, Failure> {
+    let is_everyone = request.events()?.is_large() && request.filters == Default::default();
+    if is_everyone && request.finished_report(&request.filters)?.is_none() {
+        return request.page("testers.html", minijinja::context! {});
+    }
+    file(request)
+}
+
 pub fn file(request: &GameRequest) -> Result<Response, Failure> {
     let is_page = request.path.ends_with(".html");
     let report = if is_page { request.report(&request.filters)? } else { request.current_report(&request.filters)? };

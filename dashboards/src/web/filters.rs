@@ -104,6 +104,7 @@ impl Filters {
         let fields = fields.map(|(label, name, options)| (label.to_owned(), name.to_owned(), options));
         let tags = facets.tags.iter().map(|(name, options)| (name.clone(), format!("tags.{name}"), &options[..]));
         let offered = fields.into_iter().chain(tags).filter(|(.., options)| !options.is_empty());
+        let offered = offered.chain([("Player".to_owned(), "player".to_owned(), &[][..])]);
         let mut controls: Vec<_> =
             offered.map(|(label, name, options)| Control { label, name, options, chosen: None }).collect();
         for (name, value) in &self.conditions {

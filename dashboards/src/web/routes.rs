@@ -19,11 +19,12 @@ use super::{
 };
 use crate::templates;
 
-const ASSETS: [(&str, &str); 6] = [
+const ASSETS: [(&str, &str); 7] = [
     ("dashboard.css", include_str!("../../assets/dashboard.css")),
     ("dashboard.js", include_str!("../../assets/dashboard.js")),
     ("viewer.js", include_str!("../../assets/viewer.js")),
     ("badges.js", include_str!("../../assets/badges.js")),
+    crate::playback::SCRIPT,
     ("align.js", include_str!("../../assets/align.js")),
     ("address.js", include_str!("../../assets/address.js")),
 ];
@@ -34,6 +35,9 @@ pub fn all(dashboard: Arc<Dashboard>) -> Router {
         .route("/levels.html", analysed(explore::table))
         .route("/levels.csv", analysed(explore::table))
         .route("/levels/{page}", analysed(explore::level))
+        .route("/testers.html", analysed(explore::testers))
+        .route("/testers/{page}", analysed(explore::file))
+        .route("/watch/{page}", analysed(explore::file))
         .route("/maps/{file}", analysed(explore::map))
         .route("/progress.json", get(explore::progress))
         .route("/compare.html", analysed(compare::page))

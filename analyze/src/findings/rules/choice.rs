@@ -72,7 +72,10 @@ fn judge(data: &Evidence<'_>, tag: Id, values: &[(Id, Ratio)], at: usize, all_tr
     let goal = if gap.size > 0.0 { AtMost(rest.value()? + threshold) } else { AtLeast(rest.value()? - threshold) };
     let candidate = Candidate::new(kind, title, advice)
         .about(name)
-        .support(2.0 * upper_tail((gap.size.abs() - threshold / 4.0) / error), own.players.min(rest.players))
+        .support(
+            2.0 * t_tail((gap.size.abs() - threshold / 4.0) / error, own.players.min(rest.players)),
+            own.players.min(rest.players),
+        )
         .costing(Cost::touching(own.players, data.players))
         .fixed_when(Metric::Choice { tag: noun.into(), value: name.into() }, goal)
         .fact("tag", data.name(tag))

@@ -1,7 +1,7 @@
 //! `death_hotspot`: a place is far deadlier, per pass, than the game's typical deadly place.
 
 use super::*;
-use crate::{stats::binomial_tail, views::places::Risk};
+use crate::{findings::SMALL_PLAYTEST, views::places::Risk};
 
 /// A place with less of its level's deaths than this is a stray and says nothing about what is typical.
 const DEADLY_SHARE: f64 = 0.01;
@@ -34,6 +34,9 @@ pub fn look<'a>(data: &Evidence<'a>) -> Candidates {
         let hazards: Vec<_> = places.iter().filter(counted).filter(|place| place.place.is_hazard).collect();
         if hazards.len() > 3 { hazards } else { places.iter().filter(counted).collect() }
     });
+    let counts = data.levels.iter().map(|level| data.counts(level.id));
+    let in_game =
+        counts.fold([0.0; 2], |[deaths, tries], own| [deaths + own.mapped_losses as f64, tries + own.tries as f64]);
     let mut named: Vec<&Place> = Vec::new();
     Candidates::at(places.iter().filter(|place| place.risk.deaths.even_hits() >= LEAST_DEATHS), |place| {
         let near = |other: &Place| {
@@ -44,16 +47,32 @@ pub fn look<'a>(data: &Evidence<'a>) -> Candidates {
         // Without passes to divide by, only a place that stands out from its surroundings is a place at all.
         let is_place = place.place.is_hazard || (place.risk.per_pass && !named.iter().any(|other| near(other)));
         let peers = &peers[usize::from(place.risk.per_pass)];
-        let typical = match peers.len() {
-            0..50 => median(peers.iter().filter(|peer| peer.number != place.number).map(|peer| peer.risk.value()))?,
-            many => peers[many / 2].risk.value(),
-        };
+        let typical = typical(data, place, peers, in_game)?;
         if place.risk.value() < data.limits.hotspot_ratio * typical {
             return None;
         }
         named.push(place.place);
         is_place.then(|| candidate(data, place, typical))?
     })
+}
+
+/// The risk of the game's other deadly places. `peers` are in order of risk.
+fn typical(data: &Evidence<'_>, place: &Deadly<'_>, peers: &[&Deadly<'_>], [deaths, tries]: [f64; 2]) -> Option<f64> {
+    if peers.len() >= 50 {
+        return Some(peers[peers.len() / 2].risk.value());
+    }
+    let mut risks: Vec<f64> =
+        peers.iter().filter(|peer| peer.number != place.number).map(|peer| peer.risk.value()).collect();
+    let own = data.counts(place.place.level);
+    let (deaths, tries) = (deaths - own.mapped_losses as f64, tries - own.tries as f64);
+    let Some(elsewhere) =
+        (deaths >= LEAST_DEATHS && data.players < SMALL_PLAYTEST && data.plan.is_winnable()).then(|| deaths / tries)
+    else {
+        return median(risks);
+    };
+    // With few players, a place shows only if it was unlucky. But it kills no more than a whole level does.
+    risks.extend((risks.len() < 3).then_some(elsewhere / 2.0));
+    median(risks).map(|typical| typical.min(elsewhere))
 }
 
 fn candidate(data: &Evidence<'_>, deadly: &Deadly<'_>, typical: f64) -> Option<Candidate> {
@@ -77,7 +96,7 @@ fn candidate(data: &Evidence<'_>, deadly: &Deadly<'_>, typical: f64) -> Option<C
     );
     // Noise in the typical risk itself is why the null is further up than halfway.
     let null = (data.limits.hotspot_ratio.powf(0.65) * typical).min(1.0);
-    let p = binomial_tail(risk.deaths.even_hits(), risk.deaths.even_hits() / risk.value(), null);
+    let p = risk.deaths.p_above(null);
     let candidate = Candidate::new(DeathHotspot, title, advice)
         .on(place.level)
         .about(cause)
@@ -92,7 +111,7 @@ fn candidate(data: &Evidence<'_>, deadly: &Deadly<'_>, typical: f64) -> Option<C
     Some(candidate.figure("risk", "here", risk.rate()).beside("typical deadly place", Rate::exact(typical)))
 }
 
-fn advice(cause: &str) -> &'static str {
+pub fn advice(cause: &str) -> &'static str {
     let lower = cause.to_lowercase();
     let words = lower.split(|c: char| !c.is_alphabetic());
     let mentions = |starts: &[&str]| words.clone().any(|word| starts.iter().any(|start| word.starts_with(start)));

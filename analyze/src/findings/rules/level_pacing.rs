@@ -71,7 +71,7 @@ fn jump(
     let candidate =
         Candidate::new(LevelPacing, title, format!("Multiply the experience that it needs by about {scale}."))
             .about(level.to_string())
-            .support(upper_tail((gap.size - threshold / 2.0) / gap.variance.sqrt()), logs.players)
+            .support(t_tail((gap.size - threshold / 2.0) / gap.variance.sqrt(), logs.players), logs.players)
             .costing(Cost::touching(earlier.players, data.players))
             .fixed_when(Metric::Pacing(level), AtMost(earlier.value()? + threshold))
             .knob(&format!("experience for level {level}"), Some(1.0), scale)
@@ -84,7 +84,7 @@ fn jump(
 fn off_target(data: &Evidence<'_>, levels: &[(u32, Ratio)], band: [f64; 2]) -> Option<Candidate> {
     let miss = |logs: &Ratio| (seconds(logs).value / seconds(logs).value.clamp(band[0], band[1])).ln().abs();
     let missing: Vec<_> = levels.iter().filter(|(_, logs)| miss(logs) > 0.1).collect();
-    let p = |logs: &Ratio| upper_tail(miss(logs) / logs.variance().sqrt());
+    let p = |logs: &Ratio| t_tail(miss(logs) / logs.variance().sqrt(), logs.players);
     let (worst, logs) = **missing
         .iter()
         .min_by(|one, other| p(&one.1).total_cmp(&p(&other.1)).then(miss(&other.1).total_cmp(&miss(&one.1))))?;

@@ -9,16 +9,17 @@ const BACK_WITHIN: f64 = 3.0;
 pub static REPLAYS: Figure = Figure::by(&["level"], |frames| frames.derived(None, replays)?.share_of(col("long")));
 pub static REPLAY_SECONDS: Figure =
     Figure::by(&["level"], |frames| frames.derived(None, replays)?.mean_of(col("seconds"))).histogram();
+static LOG_SECONDS: Figure = Figure::by(&["level"], |frames| frames.derived(None, replays)?.mean_of(col("log")));
 static HALFWAY: Figure = Figure::by(&["level", "column"], |frames| {
     frames.derived(None, replays)?.filter(col("long")).means_of(&["x", "y", "z"])
 });
-pub static FIGURES: [&Figure; 3] = [&REPLAYS, &REPLAY_SECONDS, &HALFWAY];
+pub static FIGURES: [&Figure; 4] = [&REPLAYS, &LOG_SECONDS, &REPLAY_SECONDS, &HALFWAY];
 
 fn replays(frames: &Frames<'_>) -> DataFrame {
     let (tries, long) = (frames.counted_tries(), frames.plan.settings.thresholds.replay_seconds);
     let retries = tries.windows(2).filter(|pair| pair[0].is_retried_by(pair[1]));
     frame!(for (one, (seconds, [x, y, z])) in retries.filter_map(|pair| Some((pair[0], way_back(frames.plan, pair[0], pair[1])?))) => {
-        player: one.player, level: one.level, seconds: seconds, long: seconds > long, x: x, y: y, z: z,
+        player: one.player, level: one.level, seconds: seconds, log: seconds.ln_1p(), long: seconds > long, x: x, y: y, z: z,
     })
 }
 
@@ -59,10 +60,13 @@ pub fn look(data: &Evidence<'_>) -> Candidates {
             None => figures::point(data.plan, level.id, halfway)
                 .map(|at| (at, format!("Add a checkpoint near {at}, halfway back.")))?,
         };
+        // A few ways back that are all about as long say more than their count does.
+        let logs = data.get(&LOG_SECONDS, [level.id]);
+        let by_length = t_tail((logs.value()? - (0.75 * threshold).ln_1p()) / logs.variance().sqrt(), logs.players);
         let candidate = Candidate::new(LongReplay, title, advice)
             .on(level.id)
             .at(Some(at), hard_part)
-            .support(replays.p_above(0.4), replays.players)
+            .support(2.0 * replays.p_above(0.4).min(by_length), replays.players)
             .costing(data.level_cost(level.id, replays.touched))
             .fixed_when(Metric::LongReplays, AtMost(0.5))
             .fact("median_seconds", median)

@@ -21,6 +21,8 @@ pub enum Metric {
     TimeUsed,
     Qualified,
     Leavers,
+    Quits,
+    Lost,
     StuckLeavers,
     SpawnDeaths,
     LongReplays,
@@ -49,6 +51,8 @@ impl Metric {
             Self::TimeUsed => "share of the time limit that winners use",
             Self::Qualified => "players who qualify",
             Self::Leavers => "winners who leave",
+            Self::Quits => "players who give up",
+            Self::Lost => "players who get lost",
             Self::StuckLeavers => "players who get stuck and leave",
             Self::SpawnDeaths => "tries that end just after a spawn",
             Self::LongReplays => "ways back that are long",
@@ -119,6 +123,8 @@ impl Metric {
                 of_players(on_level(&stuck_players::STUCK_LEFT).touched, counts.newcomers)?
                     .waiting_for(counts.may_quit),
             ),
+            Self::Quits => Some(of_players(counts.quits, counts.newcomers)?.waiting_for(counts.may_quit)),
+            Self::Lost => Estimate::share(on_level(&lost_players::LOST)),
             Self::SpawnDeaths => {
                 let deaths = on_level(&SPAWN_DEATHS);
                 // Deaths that have no time say nothing.

@@ -13,9 +13,11 @@ mod doomed_checkpoint;
 mod drop_off;
 mod drop_rate;
 mod experiment;
+pub mod giving_up;
 mod level_pacing;
 mod logging_mistakes;
 mod long_replay;
+mod lost_players;
 mod metric;
 mod no_rest;
 mod quit_point;
@@ -49,6 +51,7 @@ use super::{
 };
 use crate::{
     figures::{
+        endings::{self, ENDINGS, Ending},
         levels::{FIRST_WINS, WIN_SECONDS, WINS},
         threats,
     },
@@ -56,7 +59,7 @@ use crate::{
     heat::shape::distance,
     plan::Level,
     source::{Id, NONE},
-    stats::{Rate, Ratio, median, upper_tail},
+    stats::{Rate, Ratio, median, t_tail},
     verdict::{Estimate, levels::LevelRate},
     views::places::Place,
     words::{self, count, number, percent, plural},
@@ -65,9 +68,11 @@ use crate::{
 /// The first kind that it gives, the rule, and the figures that it brings.
 type Rule = (FindingKind, fn(&Evidence<'_>) -> Candidates, &'static [&'static Figure]);
 
-pub static ALL: [Rule; 24] = [
+pub static ALL: [Rule; 26] = [
     (TooHard, targets::look, &[&WINS, &WIN_SECONDS, &targets::WIN_HEALTH]),
     (DifficultySpike, difficulty_spike::look, &[&FIRST_WINS]),
+    (GivingUp, giving_up::look, &[&ENDINGS]),
+    (LostPlayers, lost_players::look, &lost_players::FIGURES),
     (NoRest, no_rest::look, &[]),
     (DropOff, drop_off::look, &[]),
     (StuckPlayers, stuck_players::look, &[&stuck_players::STUCK_LEFT]),

@@ -50,7 +50,7 @@ pub fn look(data: &Evidence<'_>) -> Candidates {
         let candidate = Candidate::new(ResourceImbalance, title, advice)
             .about(&name)
             .support(
-                2.0 * upper_tail((ratio.value / null).ln().abs() * ratio.value / flow.variance().sqrt()),
+                2.0 * t_tail((ratio.value / null).ln().abs() * ratio.value / flow.variance().sqrt(), flow.players),
                 flow.players,
             )
             .costing(Cost::touching(flow.players, data.players))

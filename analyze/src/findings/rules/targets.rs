@@ -8,6 +8,8 @@ pub static WIN_HEALTH: Figure = Figure::by(&["level"], |frames| frames.counted(c
 
 /// A target missed by most of at least this many levels is one finding about the game.
 const LEAST_LEVELS_FOR_GAME: usize = 4;
+/// It names this many, and those that are too hard keep their own findings.
+const WORST_LEVELS: usize = 3;
 
 struct Target {
     key: &'static str,
@@ -122,15 +124,20 @@ fn miss(data: &Evidence<'_>, target: &Target, level: &Level, ratio: Ratio, band:
         return None;
     }
     let p = match (is_mean, below) {
-        (true, _) => upper_tail((rate.value - edge).abs() / ratio.variance().sqrt()),
+        (true, _) => t_tail((rate.value - edge).abs() / ratio.variance().sqrt(), ratio.players),
         (false, true) => ratio.p_below(edge),
         (false, false) => ratio.p_above(edge),
     };
     let counts = data.counts(level.id);
-    let (kind, word, start) =
-        if hard { (TooHard, "hard", "Ease it: fewer") } else { (TooEasy, "easy", "Make it harder: more") };
-    let stats = if hard { "lower" } else { "higher" };
-    let advice = format!("{start} enemies or hazards before {stats} stats, which ripple through other fights.");
+    let (kind, word) = if hard { (TooHard, "hard") } else { (TooEasy, "easy") };
+    let (advice, has_a_step) = match (hard, counts.deaths) {
+        (true, _) => data.way_to_ease(level, false),
+        (_, 0) => ("Make it harder: ask more of the player, or allow less.".into(), true),
+        _ => (
+            "Make it harder: more enemies or hazards before higher stats, which ripple through other fights.".into(),
+            true,
+        ),
+    };
     let leavers = if hard { data.leavers(level.id, counts.quits) } else { String::new() };
     let (name, label, value, aim) = (data.title(level.id), target.label, target.show(rate.value), target.wording(band));
     let title = format!("{name} is too {word}: its {label} is {value}, against a target of {aim}{leavers}.");
@@ -141,6 +148,9 @@ fn miss(data: &Evidence<'_>, target: &Target, level: &Level, ratio: Ratio, band:
     let candidate =
         candidate.fixed_when((target.metric)(), if below { AtLeast(edge - margin) } else { AtMost(edge + margin) });
     let candidate = target.chart(candidate.figure(target.key, data.title(level.id), rate).band(band));
+    if !has_a_step {
+        return Some(candidate);
+    }
     // The middle of a band, or a little inside one that is open at the far end.
     let middle = f64::midpoint(band[0], band[1]);
     let goal = if below { middle.min(band[0] + 5.0 * margin) } else { middle.max(band[1] - 5.0 * margin) };
@@ -164,16 +174,20 @@ fn merge_if_most(data: &Evidence<'_>, target: &Target, kind: FindingKind, misses
     if misses.looks < LEAST_LEVELS_FOR_GAME || 2 * clear.count() <= misses.looks {
         return;
     }
-    let parts: Vec<Candidate> = misses.candidates.extract_if(.., |candidate| candidate.kind == kind).collect();
+    let mut parts: Vec<Candidate> = misses.candidates.extract_if(.., |candidate| candidate.kind == kind).collect();
+    let leavers = |part: &Candidate| part.level.filter(|_| kind == TooHard).map(|level| data.counts(level).quits);
+    parts.sort_by(|one, other| leavers(other).cmp(&leavers(one)).then(one.p.total_cmp(&other.p)));
+    let worst: Vec<_> = parts.iter().take(WORST_LEVELS).filter_map(|part| Some(data.name(part.level?))).collect();
     let figure = |part: &Candidate| part.finding.chart.bars[0].rate;
     let typical = median(parts.iter().map(|part| figure(part).value)).unwrap_or(0.0);
     let word = <&str>::from(kind).replace('_', " ");
     let title = format!(
-        "The whole game is {word} for its targets: {} of {} levels miss theirs for {}, typically at {}.",
+        "The whole game is {word} for its targets: {} of {} levels miss theirs for {}, typically at {}. The worst are {}.",
         parts.len(),
         misses.looks,
         target.label,
-        target.show(typical)
+        target.show(typical),
+        words::list(&worst)
     );
     let advice =
         "Change something that all levels share, such as the player's health, or set [targets] that fit this game.";
@@ -195,6 +209,7 @@ fn merge_if_most(data: &Evidence<'_>, target: &Target, kind: FindingKind, misses
     let merged = merged.fixed_when((target.metric)(), if rises { AtLeast(goal) } else { AtMost(goal) });
     let bars = shown.iter().map(|part| (part.finding.chart.bars[0].label.clone(), figure(part)));
     misses.candidates.push(target.chart(merged).beside_all(bars));
+    misses.candidates.extend(parts.into_iter().take(WORST_LEVELS).filter(|part| leavers(part) > Some(0)));
 }
 
 #[cfg(test)]

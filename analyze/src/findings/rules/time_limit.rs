@@ -108,7 +108,7 @@ fn off_band(data: &Evidence<'_>, level: &Level, limit: f64) -> Option<Candidate>
     } else {
         Cost::touching(counts.completed, counts.players)
     };
-    let p = upper_tail((seconds.value - used.clamp(band[0], band[1]) * limit).abs() / wins.variance().sqrt());
+    let p = t_tail((seconds.value - used.clamp(band[0], band[1]) * limit).abs() / wins.variance().sqrt(), wins.players);
     let candidate = Candidate::new(TimeLimit, title, format!("{verb} the limit to {to} s.")).support(p, wins.players);
     let goal = if used > band[1] { AtMost(band[1] + margin) } else { AtLeast(band[0] - margin) };
     let candidate = candidate.costing(cost).knob("time_limit", Some(limit), to).fixed_when(Metric::TimeUsed, goal);

@@ -15,15 +15,17 @@ use crate::{
     },
 };
 
-/// A session's owner, key, player and name, and how many events it has here.
+/// A session's owner, key, player and name, how many events it has here, and whether they were imported.
 #[derive(Deserialize, Serialize)]
-struct Entry(u64, i64, Option<Arc<str>>, Arc<str>, usize);
+struct Entry(u64, i64, Option<Arc<str>>, Arc<str>, usize, bool);
 
 /// Gives the file's checksum.
 pub fn write_bucket(folder: &Path, bucket: usize, mut sessions: Vec<Unsorted>) -> Result<u64> {
     // So that a part's share of the file is one range of rows.
     sessions.sort_by_cached_key(Unsorted::owner);
-    let entry = |one: &Unsorted| Entry(one.owner(), one.key, one.player.clone(), one.name.clone(), one.rows.len());
+    let entry = |one: &Unsorted| {
+        Entry(one.owner(), one.key, one.player.clone(), one.name.clone(), one.rows.len(), one.is_imported)
+    };
     let note = serde_json::json!(sessions.iter().map(entry).collect::<Vec<_>>()).to_string();
     let rows: Vec<_> = sessions.iter().flat_map(|session| session.rows.iter().zip(&session.order)).collect();
     let events = frame!(for (row, order) in rows => {
@@ -98,9 +100,9 @@ impl Bucket {
             }
         };
         let columns = Rc::new((row, move |at: usize| Order { seq: seq[at], arrival: arrival[at] }));
-        let session = |(rows, Entry(owner, key, player, name, _)): (Range<usize>, Entry)| -> Piece<'i> {
+        let session = |(rows, Entry(owner, key, player, name, _, is_imported)): (Range<usize>, Entry)| -> Piece<'i> {
             let (rows, columns) = (rows.start - range.start..rows.end - range.start, columns.clone());
-            let (empty, at) = (Unsorted::new(key, player, name), move || rows.clone());
+            let (empty, at) = (Unsorted::new(key, player, name, is_imported), move || rows.clone());
             (
                 owner,
                 Box::new(move || Unsorted {

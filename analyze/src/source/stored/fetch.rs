@@ -20,6 +20,7 @@ use super::{
     Folder,
     manifest::{Cached, Manifest},
 };
+use crate::source::{NOTE, text_of_note};
 use crate::{
     Error, Result,
     source::{
@@ -154,6 +155,7 @@ fn sessions_in<'b>(
 ) -> Result<Vec<Unsorted<'b>>> {
     const RECENT: usize = 256;
     let (mut sessions, mut places) = (Vec::<Unsorted>::new(), FxHashMap::default());
+    let note = names.lock().unwrap_or_else(PoisonError::into_inner).intern(Some(NOTE));
     // For each field, stored ids that it has had lately, each with its own.
     let mut recent = [[(None, NONE); RECENT]; 5];
     while let Some((length, rest)) = bytes.split_first_chunk() {
@@ -163,10 +165,11 @@ fn sessions_in<'b>(
         let place = *places.entry(stored_key).or_insert_with(|| {
             let (player, key) = sign_ins.resolve(pack.player, stored_key);
             written.unnamed.extend(real(pack.player).is_none().then_some(stored_key));
-            sessions.push(Unsorted::new(key, player.map(Into::into), pack.session.into()));
+            sessions.push(Unsorted::new(key, player.map(Into::into), pack.session.into(), true));
             sessions.len() - 1
         });
         let session = &mut sessions[place];
+        session.is_imported &= pack.imported;
         session.rows.reserve(pack.rows.len());
         written.last_arrival = written.last_arrival.max(pack.rows[0].arrived_at);
         for stored in &pack.rows {
@@ -185,6 +188,10 @@ fn sessions_in<'b>(
                     own_ids[field] = names.lock().unwrap_or_else(PoisonError::into_inner).intern(text.as_deref());
                     *written.used.entry(own_ids[field]).or_default() |= field == 4;
                 }
+            }
+            if let Some(text) = text_of_note(stored.props.filter(|_| own_ids[0] == note)) {
+                own_ids[2] = names.lock().unwrap_or_else(PoisonError::into_inner).intern(Some(&text));
+                written.used.entry(own_ids[2]).or_default();
             }
             let date = written.remarks.date(stored.time, stored.clock_offset, stored.arrived_at, !pack.imported);
             written.remarks.add_level(own_ids[1] != NONE, stored.props);

@@ -46,7 +46,9 @@ impl Gate {
         };
         let track = |moment: usize| {
             let (point, reach) = track_among(&victims, moment, blob, paths)?;
-            let gate = widened(peak.outline.with(point, (2.5 * blob).max(1.5 * reach)));
+            // A jump may arc out of the gate on its way from the track to the hazard, and is still one pass.
+            let slack = distance(point, peak.centre).max(blob);
+            let gate = Self { slack, ..widened(peak.outline.with(point, (2.5 * blob).max(1.5 * reach))) };
             Some((passes(&gate)?, gate))
         };
         let tight = Self { deadly: peak.footprint.widened(blob / 4.0), passed: peak.footprint, slack: blob };

@@ -10,7 +10,7 @@ use passes::Lookout;
 use playheat_schema::settings::Plane;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-pub use sample::Sample;
+pub use sample::{Lottery, Sample, lot};
 use serde::{Deserialize, Serialize};
 pub use tally::{FIGURES, PlaceSums, Risk, Tally, deaths};
 

@@ -15,6 +15,7 @@ use crate::{
         walk::{cell_index, walk},
     },
     plan::Plan,
+    playtest::Topic,
     report::Trail,
     source::{Id, Row},
     stats::{Rate, Ratio, nearest},
@@ -153,6 +154,9 @@ impl<'a> Tally<'a> {
                     let place = self.places.around(sheet, point);
                     rows.extend(place.map(|place| (attempt, death, place)));
                     place.filter(|_| counted).inspect(|place| self.add_trail(frames, attempt, *place, point, more));
+                    place
+                        .filter(|_| view.is_asked)
+                        .inspect(|place| more.playtest.offer(frames, attempt, Topic::Place(*place)));
                     for number in self.killers(sheet, point, place).filter(|_| counted) {
                         let own = counts.entry(number).or_default();
                         let add = |[deaths, quits]: [u32; 2]| [deaths + 1, quits + u32::from(attempt.quit)];
@@ -211,8 +215,7 @@ impl<'a> Tally<'a> {
             at[Frame::axes(frame.plane)[1]] = frame.bounds.bottom as f32;
         }
         let blobs = distance(point, place.peak.centre) / self.plan.grounds[place.sheet].blob;
-        let is_within = place.is_hazard && place.peak.footprint.holds(point);
-        let nearness = 1 + nearest(if is_within { 1e6 } else { (-0.5 * blobs * blobs).exp() * 1e6 });
+        let nearness = 1 + nearest((-0.5 * blobs * blobs).exp() * 1e6);
         for ((sum, total), coordinate) in sums.centre.iter_mut().zip(at).filter(|(_, axis)| !axis.is_nan()) {
             let weighted = nearness as f64 * f64::from(coordinate).clamp(-1e18, 1e18);
             *sum += if weighted.abs() < 1e18 { nearest(weighted).into() } else { weighted as i128 };

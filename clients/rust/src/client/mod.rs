@@ -19,6 +19,8 @@ use crate::{
 };
 
 /// Events not yet in a batch are bounded too, for a game that logs faster than they can be written out.
+/// In characters. The service would drop a much longer one.
+const LONGEST_NOTE: usize = 2_000;
 const MOST_PENDING: usize = 100_000;
 const PLAYER_FILE: &str = "player";
 
@@ -108,6 +110,14 @@ impl Client {
 
     pub fn death(&self, at: impl Into<Position>, cause: &str) {
         self.log(Event::new("death").at(at).cause(cause));
+    }
+
+    /// A tester's remark, with a rating on any scale if they gave one.
+    pub fn note(&self, text: &str, rating: Option<f64>) {
+        let cut = text.char_indices().nth(LONGEST_NOTE).map(|(end, _)| format!("{}\u{2026}", &text[..end]));
+        let note = Event::new("note");
+        let note = if text.is_empty() { note } else { note.prop("text", cut.as_deref().unwrap_or(text)) };
+        self.log(rating.into_iter().fold(note, Event::value));
     }
 
     pub fn checkpoint(&self, name: &str) {

@@ -1,0 +1,42 @@
+//! The sentence that every output opens with.
+
+use super::{Candidate, Evidence, rules::giving_up};
+use crate::{
+    report::{Opening, Severity},
+    words::count,
+};
+
+pub fn of(data: &Evidence<'_>, findings: &[Candidate]) -> Option<Opening> {
+    // A release that is too young for quits would hide those that are known.
+    let older = findings.first().filter(|first| first.change.is_none()).and_then(|first| first.release);
+    let older = older.map(|at| data.of(data.views.timeline()[at]));
+    let data = older.as_ref().unwrap_or(data);
+    let level = giving_up::worst(data)?;
+    let (counts, name, (words, at, _)) =
+        (data.counts(level.id), data.title(level.id), giving_up::whereabouts(data, level));
+    let is_found = |one: &Candidate| {
+        one.level == Some(level.id)
+            && one.kind.counts_leavers()
+            && one.change.is_none()
+            && one.finding.severity != Severity::Low
+    };
+    let is_large = giving_up::shares(data, level, giving_up::everywhere(data)).map(|(_, is_large)| is_large);
+    let sureness = match (findings.iter().any(is_found), is_large) {
+        (true, _) => " What is wrong there is very unlikely to be chance.",
+        _ if data.row().is_empty() => "",
+        (_, Some(true)) => " That is more than other levels lose, but it could still be chance.",
+        (_, Some(false)) => " That is within its target, or not much more than other levels lose.",
+        (_, None) => "",
+    };
+    let [left, stopped, players] = [counts.quits, counts.may_quit, counts.players].map(count);
+    let text = match counts.quits {
+        0 => format!(
+            "Nobody has left for good yet. Most have stopped on {name}: {stopped} of its {players} players, who may still come back."
+        ),
+        _ => format!(
+            "{name} loses the most players: {left} of {players} gave up{}.{sureness}",
+            if words.is_empty() { " there" } else { &words }
+        ),
+    };
+    Some(Opening { level: level.name.clone(), at, text, about: data.views.about(data.plan, data.view) })
+}
