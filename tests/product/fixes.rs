@@ -116,8 +116,7 @@ fn a_finding_that_slips_to_a_lead_or_loses_its_settings_is_unverified() {
     assert_eq!(mark(&game.night([6.0, 0.0], strict, &[]), "too_hard"), "persisting");
     let few = game.night([31.0, 4.0], strict, &[("", 24, WINS), ("", 1, LOSES)]);
     assert!(
-        mark(&few, "too_hard") == "unverified"
-            && few.unverified.unwrap()[0].reason.contains("stood at 90%, and stands at 96%")
+        mark(&few, "too_hard") == "unverified" && few.unverified.unwrap()[0].reason.contains("went from 90% to 96%")
     );
 }
 

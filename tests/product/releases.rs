@@ -34,10 +34,10 @@ fn assert_holds(new: &Value, old: &Value, path: &str) {
     }
 }
 
-/// The first release's risks were too low: every try on these levels meets their one pit. Puts the new figures that
+/// The first release's risks were too low: 51 and 83 tries reach these levels' pits. Puts the new figures that
 /// follow from the right ones into the `old` report.
 fn correct_risks(old: &mut Value, new: &Value) {
-    for (at, risk) in [(0, 11.0 / 53.0), (1, 54.0 / 83.0)] {
+    for (at, risk) in [(0, 11.0 / 51.0), (1, 54.0 / 83.0)] {
         let (was, is) = (&mut old["levels"][at]["hotspots"][0], &new["levels"][at]["hotspots"][0]);
         assert!((is["risk"]["value"].as_f64().unwrap() - risk).abs() < 0.005, "{is}");
         assert!((was["x"].as_f64().unwrap() - is["x"].as_f64().unwrap()).abs() < 0.15);

@@ -98,7 +98,16 @@ fn rank(one: &Candidate) -> impl Ord + use<> {
     (last, severity, Reverse((players_lost, is_counted, players_affected)), one.kind.is_symptom())
 }
 
-fn leads_to_list(leads: Vec<Candidate>, findings: &[Candidate]) -> Vec<Candidate> {
+fn leads_to_list(mut leads: Vec<Candidate>, findings: &[Candidate]) -> Vec<Candidate> {
+    // A lead about the very place where players give up says that too, and why.
+    if let Some(first) = leads.first().filter(|first| first.kind == GivingUp && first.finding.at.is_some())
+        && let Some(at) = leads[1..].iter().position(|lead| {
+            (lead.level, lead.finding.at) == (first.level, first.finding.at)
+                && matches!(lead.kind, DeathHotspot | LostPlayers)
+        })
+    {
+        leads[0] = leads.remove(at + 1);
+    }
     let mut listed: Vec<Candidate> = Vec::new();
     for lead in leads {
         let is_beside = |one: &&Candidate| lead.level.is_some() && one.level == lead.level;

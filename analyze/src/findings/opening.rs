@@ -20,12 +20,13 @@ pub fn of(data: &Evidence<'_>, findings: &[Candidate]) -> Option<Opening> {
             && one.change.is_none()
             && one.finding.severity != Severity::Low
     };
-    let is_large = giving_up::shares(data, level, giving_up::everywhere(data)).map(|(_, is_large)| is_large);
-    let sureness = match (findings.iter().any(is_found), is_large) {
-        (true, _) => " What is wrong there is very unlikely to be chance.",
+    let shares = giving_up::shares(data, level, giving_up::everywhere(data));
+    let sureness = match (findings.iter().any(is_found), shares) {
+        (true, _) => " The fault that was found there is very unlikely to be chance.",
         _ if data.row().is_empty() => "",
-        (_, Some(true)) => " That is more than other levels lose, but it could still be chance.",
-        (_, Some(false)) => " That is within its target, or not much more than other levels lose.",
+        (_, Some((_, true))) => " That is more than other levels lose, but it could still be chance.",
+        (_, Some(([here, others], _))) if here.value > 2.0 * others.value => " That is too few to call it a fault.",
+        (_, Some(_)) => " That is not much more than other levels lose.",
         (_, None) => "",
     };
     let [left, stopped, players] = [counts.quits, counts.may_quit, counts.players].map(count);

@@ -220,7 +220,7 @@ impl Course<'_> {
             _ => {
                 let waiting = if after.own.pending > 0.0 { ", some of whom are neither done nor gone" } else { "" };
                 format!(
-                    "{found}. No change is shown{since}: {figure} stood at {was}, and stands at {is} over {players}{waiting}."
+                    "{found}. No improvement{since} is confirmed: {figure} went from {was} to {is} over {players}{waiting}."
                 )
             }
         }
