@@ -23,9 +23,9 @@ pub(crate) fn many(noun: &str) -> String {
 
 /// Whole percents, with a decimal where rounding would say "none" or "all", or hide too much.
 pub fn percent(share: f64) -> String {
-    let close_to_an_end = (share > 0.0 && share < 0.0995) || (share > 0.995 && share < 1.0);
+    let close_to_an_end = share.abs() < 0.0995 || (share > 0.995 && share < 1.0);
     let text = format!("{:.*}", usize::from(close_to_an_end), 100.0 * share);
-    format!("{}%", text.trim_end_matches(".0"))
+    format!("{}%", text.replace("-0.0", "0").trim_end_matches(".0"))
 }
 
 /// To so many significant digits.
@@ -57,5 +57,14 @@ pub fn list(items: &[impl AsRef<str>]) -> String {
         Some((last, [])) => (*last).to_owned(),
         Some((last, rest)) => format!("{} and {last}", rest.join(", ")),
         None => String::new(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_small_share_keeps_its_decimal_and_zero_has_no_sign() {
+        let shares = [0.0, 0.004, 0.5, 0.997, -0.004, -0.0001, -0.11];
+        assert_eq!(shares.map(super::percent), ["0%", "0.4%", "50%", "99.7%", "-0.4%", "0%", "-11%"]);
     }
 }

@@ -66,7 +66,7 @@ impl Metric {
             Self::UnwarnedHits(_) => "hits with no warning",
             Self::TellsThatHit(_) => "tells that end in a hit",
             Self::Choice { .. } if plan.structure == Structure::Arena => "kills per death",
-            Self::Choice { .. } => "win rate above its levels' own",
+            Self::Choice { .. } => "edge in win rate over the average player",
             Self::Drops { .. } => "rolls that give it",
             Self::Economy(_) => "gained over spent",
             Self::Pacing(_) => "seconds of play to reach it",
